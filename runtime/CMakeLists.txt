@@ -1,0 +1,13 @@
+find_package(Threads REQUIRED)
+
+add_library(graft_rt STATIC
+  src/cpu_features.c
+  src/error.c
+  src/instance.c
+  src/thread_pool.c)
+set_target_properties(graft_rt PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(graft_rt PUBLIC include)
+target_link_libraries(graft_rt PUBLIC Threads::Threads m)
+
+# The build folder serves as an installation: apps compile with `-I build/include`.
+configure_file(include/graft/runtime.h ${PROJECT_BINARY_DIR}/include/graft/runtime.h COPYONLY)

@@ -1,0 +1,85 @@
+//===- runtime.h - What every generated header needs ----------------------===//
+//
+// Reads as C99 or C++. Link with `-lgraft_rt -lm -pthread`.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GRAFT_RUNTIME_H
+#define GRAFT_RUNTIME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// The outcome of a call. After a failure, `graft_last_error` has the details.
+typedef enum graft_status {
+  GRAFT_OK = 0,
+  /// A null pointer, another model's instance, or options that make no sense.
+  GRAFT_INVALID_ARGUMENT = 1,
+  /// An allocation failed, or the caller's own memory is too small.
+  GRAFT_OUT_OF_MEMORY = 2,
+  /// The model was compiled for instructions that this processor lacks.
+  GRAFT_UNSUPPORTED_CPU = 3,
+  /// The system refused to start a thread.
+  GRAFT_THREAD_FAILURE = 4
+} graft_status;
+
+/// A few words for `status`, in static storage. Never null.
+const char *graft_status_message(graft_status status);
+
+/// The calling thread's last failure in full, or "" if it has had none. The
+/// runtime owns the text, and replaces it at that thread's next failure.
+const char *graft_last_error(void);
+
+/// The bits of a 16-bit float: IEEE 754 binary16, and bfloat16.
+typedef uint16_t graft_f16;
+typedef uint16_t graft_bf16;
+
+/// One piece of a parallel loop.
+typedef void (*graft_task)(void *task_context, int64_t index);
+
+/// Must have the effect of
+///
+///     for (int64_t index = 0; index < count; ++index)
+///       task(task_context, index);
+///
+/// The calls may run in any order and on any threads, and all must be complete
+/// when it returns.
+typedef void (*graft_parallel_for)(void *parallel_context, graft_task task,
+                                   void *task_context, int64_t count);
+
+/// How to create an instance. Start from `GRAFT_OPTIONS_INIT`: zero is every
+/// field's default. Later releases add fields only at the end. The structure is
+/// copied, and need not outlive `NAME_create`.
+typedef struct graft_options {
+  /// `sizeof(graft_options)` as the caller was compiled.
+  size_t size;
+
+  /// The most threads that one call may use, the caller's included. With 0, one
+  /// for each processor that the process may run on. With 1, the instance
+  /// starts no thread. Results do not depend on it.
+  int threads;
+
+  /// Memory for the instance, in place of an allocation: `memory_size` bytes at
+  /// any alignment, at least the header's `NAME_MEMORY_BYTES`. The caller owns
+  /// it, and leaves it alone until `NAME_destroy` has returned.
+  void *memory;
+  size_t memory_size;
+
+  /// Runs the instance's parallel loops in place of the runtime's thread pool,
+  /// and receives `parallel_context`. `threads` is then ignored.
+  graft_parallel_for parallel_for;
+  void *parallel_context;
+} graft_options;
+
+#define GRAFT_OPTIONS_INIT {sizeof(graft_options), 0, NULL, 0, NULL, NULL}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // GRAFT_RUNTIME_H

@@ -1,0 +1,34 @@
+//===- error.c - Statuses and their messages ------------------------------===//
+
+#include "error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static _Thread_local char last_error[512];
+
+graft_status graft_fail(graft_status status, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(last_error, sizeof last_error, format, arguments);
+  va_end(arguments);
+  return status;
+}
+
+const char *graft_last_error(void) { return last_error; }
+
+const char *graft_status_message(graft_status status) {
+  switch (status) {
+  case GRAFT_OK:
+    return "success";
+  case GRAFT_INVALID_ARGUMENT:
+    return "invalid argument";
+  case GRAFT_OUT_OF_MEMORY:
+    return "out of memory";
+  case GRAFT_UNSUPPORTED_CPU:
+    return "unsupported processor";
+  case GRAFT_THREAD_FAILURE:
+    return "cannot start a thread";
+  }
+  return "unknown status";
+}

@@ -1,0 +1,164 @@
+//===- instance.c - Creating, calling and destroying instances ------------===//
+
+#include "graft/abi.h"
+
+#include "cpu_features.h"
+#include "error.h"
+#include "thread_pool.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/// Lies at the start of its memory, and the workspace follows.
+struct graft_instance {
+  const graft_model *model;
+  char *workspace;
+  /// What to free; null if the caller owns the memory.
+  void *allocation;
+  /// Above 1 exactly if the instance holds a reference to the pool.
+  int threads;
+  graft_parallel_for parallel_for;
+  void *parallel_context;
+};
+
+static_assert(sizeof(graft_instance) + (size_t)2 * GRAFT_ABI1_ALIGNMENT <=
+                  GRAFT_ABI1_INSTANCE_BYTES,
+              "generated headers promise that an instance fits");
+
+static char *align_up(char *address) {
+  return address + (-(uintptr_t)address & (GRAFT_ABI1_ALIGNMENT - 1));
+}
+
+/// Copies the caller's options, which may come from an older or a newer header
+/// than ours.
+static graft_status read_options(const char *name, const graft_options *given,
+                                 graft_options *out_options) {
+  *out_options = (graft_options)GRAFT_OPTIONS_INIT;
+  if (!given)
+    return GRAFT_OK;
+  enum { PLAUSIBLE_SIZE = 4096 };
+  if (given->size < sizeof given->size || given->size > PLAUSIBLE_SIZE)
+    return graft_fail(
+        GRAFT_INVALID_ARGUMENT,
+        "%s: graft_options.size is %zu; start from GRAFT_OPTIONS_INIT", name,
+        given->size);
+  for (size_t at = sizeof *given; at < given->size; ++at)
+    if (((const char *)given)[at] != 0)
+      return graft_fail(
+          GRAFT_INVALID_ARGUMENT,
+          "%s: graft_options sets a field that this runtime is too old to know",
+          name);
+  memcpy(out_options, given,
+         given->size < sizeof *given ? given->size : sizeof *given);
+  if (out_options->threads < 0)
+    return graft_fail(
+        GRAFT_INVALID_ARGUMENT,
+        "%s: graft_options.threads must not be negative, but is %d", name,
+        out_options->threads);
+  return GRAFT_OK;
+}
+
+static int choose_threads(const graft_model *model,
+                          const graft_options *options) {
+  if (options->parallel_for)
+    return 1;
+  int threads = options->threads ? options->threads : graft_processor_count();
+  if (threads > model->max_tasks)
+    threads = (int)model->max_tasks;
+  return threads < GRAFT_POOL_MAX_THREADS ? threads : GRAFT_POOL_MAX_THREADS;
+}
+
+graft_status graft_abi1_create(const graft_model *model,
+                               const graft_options *options,
+                               graft_instance **out_instance) {
+  if (!out_instance)
+    return graft_fail(GRAFT_INVALID_ARGUMENT,
+                      "%s: the pointer that receives the instance is null",
+                      model->name);
+  *out_instance = NULL;
+
+  graft_options chosen;
+  graft_status status = read_options(model->name, options, &chosen);
+  if (status != GRAFT_OK)
+    return status;
+  const char *missing = graft_missing_cpu_feature(model->cpu_features);
+  if (missing)
+    return graft_fail(GRAFT_UNSUPPORTED_CPU,
+                      "%s: compiled for a processor with %s, which this one "
+                      "lacks; compile again with another --cpu",
+                      model->name, missing);
+
+  uint64_t bytes = GRAFT_ABI1_INSTANCE_BYTES + model->workspace_bytes;
+  if (chosen.memory && chosen.memory_size < bytes)
+    return graft_fail(GRAFT_OUT_OF_MEMORY,
+                      "%s: needs %" PRIu64
+                      " bytes of memory, but graft_options.memory_size is %zu",
+                      model->name, bytes, chosen.memory_size);
+  void *allocation = chosen.memory ? NULL : malloc(bytes);
+  if (!chosen.memory && !allocation)
+    return graft_fail(GRAFT_OUT_OF_MEMORY,
+                      "%s: cannot allocate %" PRIu64 " bytes", model->name,
+                      bytes);
+
+  int threads = choose_threads(model, &chosen);
+  status = threads > 1 ? graft_pool_retain(threads) : GRAFT_OK;
+  if (status != GRAFT_OK) {
+    free(allocation);
+    return status;
+  }
+
+  graft_instance *instance =
+      (graft_instance *)align_up(allocation ? allocation : chosen.memory);
+  *instance = (graft_instance){.model = model,
+                               .workspace = align_up((char *)(instance + 1)),
+                               .allocation = allocation,
+                               .threads = threads,
+                               .parallel_for = chosen.parallel_for,
+                               .parallel_context = chosen.parallel_context};
+  *out_instance = instance;
+  return GRAFT_OK;
+}
+
+void graft_abi1_destroy(graft_instance *instance) {
+  if (!instance)
+    return;
+  if (instance->threads > 1)
+    graft_pool_release();
+  free(instance->allocation);
+}
+
+graft_status graft_abi1_call(const graft_entry *entry, graft_instance *instance,
+                             void *const *arguments) {
+  const char *name = entry->model->name;
+  if (!instance)
+    return graft_fail(GRAFT_INVALID_ARGUMENT, "%s: the instance is null", name);
+  if (instance->model != entry->model)
+    return graft_fail(GRAFT_INVALID_ARGUMENT,
+                      "%s: the instance belongs to the model %s", name,
+                      instance->model->name);
+  for (int64_t i = 0; i < entry->argument_count; ++i)
+    if (!arguments[i] && entry->argument_names[i])
+      return graft_fail(GRAFT_INVALID_ARGUMENT, "%s: the argument '%s' is null",
+                        name, entry->argument_names[i]);
+  graft_call call = {instance, instance->workspace, arguments};
+  return entry->body(&call);
+}
+
+void graft_abi1_parallel_for(const graft_call *call, graft_task task,
+                             void *task_context, int64_t count) {
+  const graft_instance *instance = call->instance;
+  if (instance->parallel_for) {
+    instance->parallel_for(instance->parallel_context, task, task_context,
+                           count);
+    return;
+  }
+  // While the pool serves another instance, this one works alone instead of
+  // waiting.
+  if (instance->threads > 1 &&
+      graft_pool_try_run(instance->threads, task, task_context, count))
+    return;
+  for (int64_t index = 0; index < count; ++index)
+    task(task_context, index);
+}
