@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.25)
+project(graft VERSION 0.1.0 LANGUAGES C CXX)
+
+option(GRAFT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_compile_options(-Wall -Wextra -Wno-unused-parameter)
+
+add_subdirectory(runtime)
+
+find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR "graft needs LLVM and MLIR 22, but found ${LLVM_VERSION}")
+endif()
+list(APPEND CMAKE_MODULE_PATH
+  ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR} ${PROJECT_SOURCE_DIR}/tools/dev/cmake)
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
+include(AddGraft)
+
+include_directories(include dialects)
+include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS}
+  ${PROJECT_BINARY_DIR}/dialects ${PROJECT_BINARY_DIR}/generated)
+
+add_subdirectory(dialects)
+add_subdirectory(include/graft ${PROJECT_BINARY_DIR}/generated/graft)
+add_subdirectory(lib)
+add_subdirectory(tools)
+
+if(GRAFT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

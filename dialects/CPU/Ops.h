@@ -1,0 +1,13 @@
+//===- Ops.h - The cpu dialect --------------------------------------------===//
+
+#ifndef GRAFT_DIALECTS_CPU_OPS_H
+#define GRAFT_DIALECTS_CPU_OPS_H
+
+#include "Prim/Ops.h"
+
+#include "CPU/Dialect.h.inc"
+
+#define GET_OP_CLASSES
+#include "CPU/Ops.h.inc"
+
+#endif // GRAFT_DIALECTS_CPU_OPS_H

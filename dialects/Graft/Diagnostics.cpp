@@ -1,0 +1,50 @@
+//===- Diagnostics.cpp - Errors in terms of the user's graph --------------===//
+
+#include "Graft/Diagnostics.h"
+
+#include "graft/Support/Messages.h"
+#include "mlir/IR/BuiltinAttributes.h"
+
+using namespace mlir;
+using namespace graft;
+
+Location graft::getNodeLoc(MLIRContext *context, StringRef name, StringRef op,
+                           StringRef path, SourcePosition position) {
+  Location loc =
+      FileLineColLoc::get(context, path, position.line, position.column);
+  if (!op.empty())
+    loc = NameLoc::get(StringAttr::get(context, op), loc);
+  return NameLoc::get(StringAttr::get(context, name), loc);
+}
+
+static void print(const Diagnostic &diagnostic, raw_ostream &os) {
+  Location loc = diagnostic.getLocation();
+  if (auto file = loc->findInstanceOf<FileLineColLoc>())
+    os << printable(file.getFilename()) << ':' << file.getLine() << ':'
+       << file.getColumn();
+  else
+    os << "graft";
+  os << (diagnostic.getSeverity() == DiagnosticSeverity::Error ? ": error: "
+                                                               : ": note: ");
+
+  if (auto node = loc->findInstanceOf<NameLoc>()) {
+    os << "node " << quote(node.getName());
+    if (auto op = dyn_cast<NameLoc>(node.getChildLoc()))
+      os << " (" << printable(op.getName()) << ')';
+    os << ": ";
+  }
+  os << diagnostic << '\n';
+  for (const Diagnostic &note : diagnostic.getNotes())
+    print(note, os);
+}
+
+Error graft::collectDiagnostics(MLIRContext *context,
+                                function_ref<LogicalResult()> action) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  ScopedDiagnosticHandler handler(
+      context, [&](Diagnostic &diagnostic) { print(diagnostic, os); });
+  if (succeeded(action()))
+    return Error::success();
+  return llvm::createStringError(Twine(StringRef(text).rtrim()));
+}

@@ -1,0 +1,29 @@
+//===- Diagnostics.h - Errors in terms of the user's graph ----------------===//
+//
+// Every op keeps its node's location through every pass, so that any error can
+// name the node. In the IR it reads
+// `loc("conv0"("Convolution"("net.json":9:5)))`.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GRAFT_DIALECTS_GRAFT_DIAGNOSTICS_H
+#define GRAFT_DIALECTS_GRAFT_DIAGNOSTICS_H
+
+#include "graft/Support/Json.h"
+#include "mlir/IR/Diagnostics.h"
+
+namespace graft {
+
+/// `op` is empty for a variable.
+mlir::Location getNodeLoc(mlir::MLIRContext *context, StringRef name,
+                          StringRef op, StringRef path,
+                          SourcePosition position);
+
+/// Runs `action`. If that fails, the error holds a line for each diagnostic
+/// that it emitted: `net.json:9:5: error: node 'conv0' (Convolution): MESSAGE`.
+Error collectDiagnostics(mlir::MLIRContext *context,
+                         function_ref<mlir::LogicalResult()> action);
+
+} // namespace graft
+
+#endif // GRAFT_DIALECTS_GRAFT_DIAGNOSTICS_H

@@ -1,0 +1,37 @@
+//===- Dialect.cpp - The host dialect -------------------------------------===//
+
+#include "Host/Ops.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace graft::host;
+
+#include "Host/Dialect.cpp.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "Host/Types.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "Host/Ops.cpp.inc"
+
+void HostDialect::initialize() {
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "Host/Types.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "Host/Ops.cpp.inc"
+      >();
+}
+
+LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  if (!symbols.lookupNearestSymbolFrom<func::FuncOp>(*this,
+                                                     getKernelAttr())) // (C1)
+    return emitOpError("must name a function, but got ") << getKernelAttr();
+  return success();
+}

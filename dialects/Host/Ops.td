@@ -1,0 +1,131 @@
+//===- Ops.td - The program that launches kernels -------------------------===//
+
+#ifndef GRAFT_DIALECTS_HOST_OPS_TD
+#define GRAFT_DIALECTS_HOST_OPS_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Host_Dialect : Dialect {
+  let name = "host";
+  let cppNamespace = "::graft::host";
+  let summary = "The program that launches kernels";
+  let description = [{
+    After bufferization an entry is a function of one `!host.call`, which names
+    buffers and launches kernels on them, with `scf` for control flow. Buffers
+    have no types, because only kernels look inside them; so a reshape is no op
+    at all. All sizes and offsets are in bytes.
+  }];
+  let useDefaultTypePrinterParser = 1;
+  let extraClassDeclaration = [{
+    /// On an entry: a function type of the tensors behind its arguments.
+    static constexpr ::llvm::StringLiteral signatureAttr = "host.signature";
+    /// On an entry: the user's name for each input, then for each output.
+    static constexpr ::llvm::StringLiteral namesAttr = "host.names";
+    /// On the module, once memory is planned: the size of the workspace.
+    static constexpr ::llvm::StringLiteral workspaceAttr = "host.workspace";
+    /// On a generated kernel: into how many independent tasks it divides.
+    static constexpr ::llvm::StringLiteral tasksAttr = "host.tasks";
+  }];
+}
+
+def Host_CallType : TypeDef<Host_Dialect, "Call"> {
+  let mnemonic = "call";
+  let summary = "one call of an entry: the runtime's `graft_call`";
+}
+
+def Host_BufferType : TypeDef<Host_Dialect, "Buffer"> {
+  let mnemonic = "buffer";
+  let summary = "the address of a tensor's elements";
+}
+
+class Host_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Host_Dialect, mnemonic, traits>;
+
+def Host_Size : ConfinedAttr<I64Attr, [IntNonNegative]>;
+
+def Host_ArgumentOp : Host_Op<"argument", [Pure]> {
+  let summary = "One of the caller's buffers: the inputs, then the outputs";
+  let description = [{
+    ```mlir
+    %data = host.argument %call[0]
+    ```
+  }];
+  let arguments = (ins Host_CallType:$call, Host_Size:$position);
+  let results = (outs Host_BufferType:$result);
+  let assemblyFormat = "$call `[` $position `]` attr-dict";
+}
+
+def Host_WeightOp : Host_Op<"weight", [Pure]> {
+  let summary = "A weight that the object holds";
+  let description = [{
+    ```mlir
+    %w = host.weight "fc_weight" size 2560
+    ```
+  }];
+  let arguments = (ins StrAttr:$key, Host_Size:$size);
+  let results = (outs Host_BufferType:$result);
+  let assemblyFormat = "$key `size` $size attr-dict";
+}
+
+def Host_AllocOp : Host_Op<"alloc"> {
+  let summary = "A buffer in the instance's workspace";
+  let description = [{
+    It lives from its first use to its last. Planning gives it an offset, so
+    nothing is allocated at run time.
+
+    ```mlir
+    %t = host.alloc %call size 256 at 1024
+    ```
+  }];
+  let arguments = (ins Host_CallType:$call, Host_Size:$size, OptionalAttr<Host_Size>:$offset);
+  let results = (outs Res<Host_BufferType, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$call `size` $size (`at` $offset^)? attr-dict";
+}
+
+def Host_StepOp : Host_Op<"step", [Pure]> {
+  let summary = "One of the equal parts of a buffer";
+  let description = [{
+    ```mlir
+    %row = host.step %matrix[%i] size 64
+    ```
+  }];
+  let arguments = (ins Host_BufferType:$buffer, Index:$position, Host_Size:$size);
+  let results = (outs Host_BufferType:$result);
+  let assemblyFormat = "$buffer `[` $position `]` `size` $size attr-dict";
+}
+
+def Host_CopyOp : Host_Op<"copy"> {
+  let summary = "Copies between buffers that do not overlap";
+  let description = [{
+    ```mlir
+    host.copy %from to %to size 64
+    ```
+  }];
+  let arguments = (ins Arg<Host_BufferType, "", [MemRead]>:$source,
+                       Arg<Host_BufferType, "", [MemWrite]>:$target, Host_Size:$size);
+  let assemblyFormat = "$source `to` $target `size` $size attr-dict";
+}
+
+def Host_LaunchOp : Host_Op<"launch", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Runs all of a kernel's tasks and waits for them";
+  let description = [{
+    Constraints:
+    - (C1) `kernel` names a function.
+
+    The output overlaps no input.
+
+    ```mlir
+    host.launch %call @kernel0(%data, %w) into %t
+    ```
+  }];
+  let arguments = (ins Host_CallType:$call, FlatSymbolRefAttr:$kernel,
+                       Arg<Variadic<Host_BufferType>, "", [MemRead]>:$inputs,
+                       Arg<Host_BufferType, "", [MemWrite]>:$output);
+  let assemblyFormat = "$call $kernel `(` $inputs `)` `into` $output attr-dict";
+}
+
+#endif // GRAFT_DIALECTS_HOST_OPS_TD

@@ -1,0 +1,59 @@
+//===- Base.td - The prim dialect and its attributes ----------------------===//
+
+#ifndef GRAFT_DIALECTS_PRIM_BASE_TD
+#define GRAFT_DIALECTS_PRIM_BASE_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+
+def Prim_Dialect : Dialect {
+  let name = "prim";
+  let cppNamespace = "::graft::prim";
+  let summary = "The primitives that every operator expands into";
+  let description = [{
+    First-order code on typed tensors. Only these ops have shape rules and
+    lowerings, so an operator written over them runs on every target.
+
+    Nothing is implicit: operands are broadcast and cast by ops of their own,
+    axes are never negative, and each computation has one spelling. Thus
+    convolution knows only channels-last, and other layouts are transposes.
+
+    Values are builtin ranked tensors. Signless integers are signed and `i1` is
+    bool. A tensor with a named dimension lists all its sizes in its encoding:
+    `tensor<?x3xf32, #prim<dims["batch", 3]>>`.
+  }];
+  let useDefaultAttributePrinterParser = 1;
+  let hasConstantMaterializer = 1;
+}
+
+def Prim_DimsAttr : AttrDef<Prim_Dialect, "Dims"> {
+  let mnemonic = "dims";
+  let summary = "integers, or expressions over named dimensions";
+  let parameters = (ins ArrayRefParameter<"::graft::Dim">:$dims);
+  let hasCustomAssemblyFormat = 1;
+  let returnType = "::llvm::ArrayRef<::graft::Dim>";
+  let convertFromStorage = "$_self.getDims()";
+  let constBuilderCall = "::graft::prim::DimsAttr::get($_builder.getContext(), $0)";
+}
+
+def Prim_Tensor : Type<CPred<"::graft::prim::isTensor($_self)">,
+    "a ranked tensor whose element type and sizes graft can describe",
+    "::mlir::RankedTensorType">;
+
+class Prim_Enum<string name, string summary, list<string> cases>
+    : I32EnumAttr<name, summary, !foreach(i, !range(cases),
+        I32EnumAttrCase<cases[i], i, !tolower(cases[i])>)> {
+  let cppNamespace = "::graft::prim";
+}
+
+def Prim_UnaryKind : Prim_Enum<"UnaryKind", "a function of one element",
+    ["Neg", "Abs", "Sqrt", "Exp", "Expm1", "Log1p", "Tanh", "Erf"]>;
+
+def Prim_BinaryKind : Prim_Enum<"BinaryKind", "a function of two elements",
+    ["Add", "Sub", "Mul", "Div", "Max", "Min", "Pow"]>;
+
+def Prim_Comparison : Prim_Enum<"Comparison", "a relation",
+    ["Eq", "Ne", "Lt", "Le", "Gt", "Ge"]>;
+
+#endif // GRAFT_DIALECTS_PRIM_BASE_TD

@@ -1,0 +1,429 @@
+//===- Ops.td - The primitives --------------------------------------------===//
+
+#ifndef GRAFT_DIALECTS_PRIM_OPS_TD
+#define GRAFT_DIALECTS_PRIM_OPS_TD
+
+include "Prim/Base.td"
+include "Prim/Fusible.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/LoopLikeInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+class Prim_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Prim_Dialect, mnemonic, traits> {
+  string typeSuffix = " attr-dict `:` functional-type(operands, results)";
+}
+
+class Prim_TensorOp<string mnemonic, list<Trait> traits = []>
+    : Prim_Op<mnemonic, traits # [Pure]> {
+  let results = (outs Prim_Tensor:$result);
+}
+
+// An op whose operands and attributes decide its type. Its constraints are
+// checked by `inferReturnTypes`.
+class Prim_InferredOp<string mnemonic, list<Trait> traits = []>
+    : Prim_TensorOp<mnemonic, traits # [InferTypeOpAdaptor]>;
+
+//===----------------------------------------------------------------------===//
+// Sources
+//===----------------------------------------------------------------------===//
+
+def Prim_ConstantOp : Prim_TensorOp<"constant", [
+    ConstantLike, AllTypesMatch<["value", "result"]>, Fusible<"View", "Aligned">]> {
+  let summary = "A scalar or a small table";
+  let description = [{
+    A tensor with one value throughout is a broadcast scalar, and anything large
+    is a `prim.weight`.
+
+    ```mlir
+    %half = prim.constant dense<0.5> : tensor<f32>
+    ```
+  }];
+  let arguments = (ins ElementsAttr:$value);
+  let assemblyFormat = "attr-dict $value";
+  let hasFolder = 1;
+}
+
+def Prim_WeightOp : Prim_TensorOp<"weight"> {
+  let summary = "A constant whose elements are in the weight store";
+  let description = [{
+    ```mlir
+    %w = prim.weight "fc_weight" : tensor<10x64xf32>
+    ```
+  }];
+  let arguments = (ins StrAttr:$key);
+  let assemblyFormat = "$key attr-dict `:` type($result)";
+}
+
+def Prim_IotaOp : Prim_TensorOp<"iota", [Fusible<"View", "Aligned">]> {
+  let summary = "Counts from zero";
+  let description = [{
+    Constraints:
+    - (C1) The result has rank 1 and holds `i64`.
+
+    ```mlir
+    %i = prim.iota : tensor<3xi64>  // [0, 1, 2]
+    ```
+  }];
+  let assemblyFormat = "attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Elementwise
+//===----------------------------------------------------------------------===//
+
+defvar elementwise = [Elementwise, Fusible<"Map", "Aligned">];
+
+def Prim_UnaryOp : Prim_TensorOp<"unary", elementwise # [AllTypesMatch<["input", "result"]>]> {
+  let summary = "Applies a function to each element";
+  let description = [{
+    Constraints:
+    - (C1) `neg` and `abs` take integers or floats, and the others floats.
+
+    ```mlir
+    %y = prim.unary exp %x : tensor<4xf32>
+    ```
+  }];
+  let arguments = (ins Prim_UnaryKind:$kind, Prim_Tensor:$input);
+  let assemblyFormat = "$kind $input attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Prim_BinaryOp : Prim_TensorOp<"binary", elementwise # [AllTypesMatch<["lhs", "rhs", "result"]>]> {
+  let summary = "Applies a function to each pair of elements";
+  let description = [{
+    Integers wrap around. Their division truncates, and gives 0 for a divisor of
+    0. `max` and `min` give NaN if either operand is NaN. On bool, `add` and
+    `max` are "or", and `mul` and `min` are "and".
+
+    Constraints:
+    - (C1) `pow` takes floats, and `sub` and `div` do not take bool.
+
+    ```mlir
+    %z = prim.binary add %x, %y : tensor<4xf32>
+    ```
+  }];
+  let arguments = (ins Prim_BinaryKind:$kind, Prim_Tensor:$lhs, Prim_Tensor:$rhs);
+  let assemblyFormat = "$kind $lhs `,` $rhs attr-dict `:` type($result)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
+}
+
+def Prim_CompareOp : Prim_TensorOp<"compare", elementwise # [
+    AllTypesMatch<["lhs", "rhs"]>,
+    TypesMatchWith<"the result is bool, in the operands' shape", "lhs", "result",
+                   "::graft::prim::boolLike($_self)">]> {
+  let summary = "Compares each pair of elements";
+  let description = [{
+    With a NaN, only `ne` holds.
+
+    ```mlir
+    %less = prim.compare lt %x, %y : tensor<4xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Comparison:$relation, Prim_Tensor:$lhs, Prim_Tensor:$rhs);
+  let assemblyFormat = "$relation $lhs `,` $rhs attr-dict `:` type($lhs)";
+}
+
+def Prim_SelectOp : Prim_TensorOp<"select", elementwise # [
+    AllTypesMatch<["on_true", "on_false", "result"]>,
+    TypesMatchWith<"the condition is bool, in the result's shape", "result", "condition",
+                   "::graft::prim::boolLike($_self)">]> {
+  let summary = "Takes each element from one of two tensors";
+  let description = [{
+    ```mlir
+    %smaller = prim.select %less, %x, %y : tensor<4xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$condition, Prim_Tensor:$on_true, Prim_Tensor:$on_false);
+  let assemblyFormat = "operands attr-dict `:` type($result)";
+}
+
+def Prim_CastOp : Prim_TensorOp<"cast", elementwise> {
+  let summary = "Converts each element";
+  let description = [{
+    A float becomes an integer by truncation and saturation, and NaN becomes 0.
+    An integer wraps into a narrower one. Whatever is not zero becomes true.
+
+    Constraints:
+    - (C1) The shape stays the same.
+
+    ```mlir
+    %i = prim.cast %x : (tensor<4xf32>) -> tensor<4xi64>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$input);
+  let assemblyFormat = "$input" # typeSuffix;
+  let hasVerifier = 1;
+  let hasFolder = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Moving elements
+//===----------------------------------------------------------------------===//
+
+def Prim_BroadcastOp : Prim_TensorOp<"broadcast", [
+    SameOperandsAndResultElementType, Fusible<"View", "Repeated">]> {
+  let summary = "Repeats a tensor along new axes";
+  let description = [{
+    Axis `i` of the input is axis `axes[i]` of the result. No axis is stretched:
+    reshape it away first.
+
+    Constraints:
+    - (C1) `axes` strictly increase and lie within the result's rank.
+    - (C2) The result's sizes along `axes` are the input's shape.
+
+    ```mlir
+    // [1, 2] becomes [[1, 1, 1], [2, 2, 2]].
+    %y = prim.broadcast %x axes [0] : (tensor<2xf32>) -> tensor<2x3xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$input, DenseI64ArrayAttr:$axes);
+  let assemblyFormat = "$input `axes` $axes" # typeSuffix;
+  let hasVerifier = 1;
+  let hasFolder = 1;
+}
+
+def Prim_ReshapeOp : Prim_TensorOp<"reshape", [
+    SameOperandsAndResultElementType, Fusible<"View", "Aligned">]> {
+  let summary = "The same elements in row-major order, in another shape";
+  let description = [{
+    Constraints:
+    - (C1) The number of elements stays the same.
+
+    ```mlir
+    %y = prim.reshape %x : (tensor<2x3xf32>) -> tensor<6xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$input);
+  let assemblyFormat = "$input" # typeSuffix;
+  let hasVerifier = 1;
+  let hasFolder = 1;
+  let hasCanonicalizeMethod = 1;
+}
+
+def Prim_TransposeOp : Prim_InferredOp<"transpose", [Fusible<"View", "Once">]> {
+  let summary = "Reorders axes";
+  let description = [{
+    Axis `i` of the result is axis `permutation[i]` of the input.
+
+    Constraints:
+    - (C1) `permutation` names each axis of the input once.
+
+    ```mlir
+    %y = prim.transpose %x [1, 0] : (tensor<2x3xf32>) -> tensor<3x2xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$input, DenseI64ArrayAttr:$permutation);
+  let assemblyFormat = "$input ` ` `` $permutation" # typeSuffix;
+  let hasFolder = 1;
+  let hasCanonicalizeMethod = 1;
+}
+
+def Prim_SliceOp : Prim_TensorOp<"slice", [
+    SameOperandsAndResultElementType, Fusible<"View", "Once">]> {
+  let summary = "Takes evenly spaced elements along each axis";
+  let description = [{
+    Along each axis, element `i` of the result is element `start + i * stride`
+    of the input. A negative stride reverses.
+
+    Constraints:
+    - (C1) There is a start, a stride and a result size for each axis.
+    - (C2) No stride is 0, and every element taken lies within the input.
+
+    ```mlir
+    // [0, 1, 2, 3, 4] becomes [4, 2].
+    %y = prim.slice %x starts [4] strides [-2] : (tensor<5xf32>) -> tensor<2xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$input, Prim_DimsAttr:$starts, DenseI64ArrayAttr:$strides);
+  let assemblyFormat = "$input `starts` $starts `strides` $strides" # typeSuffix;
+  let hasVerifier = 1;
+  let hasFolder = 1;
+}
+
+def Prim_PadOp : Prim_InferredOp<"pad", [Fusible<"Map", "Once">]> {
+  let summary = "Surrounds a tensor with a value";
+  let description = [{
+    Constraints:
+    - (C1) `value` is a scalar of the input's element type.
+    - (C2) `low` and `high` have an entry for each axis, and none is negative.
+
+    ```mlir
+    // [1, 2] becomes [0, 1, 2, 0, 0].
+    %y = prim.pad %x with %zero low [1] high [2]
+        : (tensor<2xf32>, tensor<f32>) -> tensor<5xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$input, Prim_Tensor:$value, Prim_DimsAttr:$low, Prim_DimsAttr:$high);
+  let assemblyFormat = "$input `with` $value `low` $low `high` $high" # typeSuffix;
+  let hasFolder = 1;
+}
+
+def Prim_ConcatOp : Prim_InferredOp<"concat", [Fusible<"Assemble", "Once">]> {
+  let summary = "Joins tensors along an axis";
+  let description = [{
+    Constraints:
+    - (C1) There is an input, and `axis` is one of its axes.
+    - (C2) The inputs' types differ only in their sizes along `axis`.
+
+    ```mlir
+    %z = prim.concat %x, %y axis 0 : (tensor<2xf32>, tensor<3xf32>) -> tensor<5xf32>
+    ```
+  }];
+  let arguments = (ins Variadic<Prim_Tensor>:$inputs, I64Attr:$axis);
+  let assemblyFormat = "$inputs `axis` $axis" # typeSuffix;
+  let hasFolder = 1;
+}
+
+def Prim_GatherOp : Prim_InferredOp<"gather", [Fusible<"Map", "Repeated">]> {
+  let summary = "Picks slices along an axis";
+  let description = [{
+    The axes of `indices` take the place of `axis`. An index out of range is
+    moved to the nearer end, so no data can cause a stray read.
+
+    Constraints:
+    - (C1) `axis` is an axis of the input, and is empty only if `indices` is.
+    - (C2) `indices` holds `i64`.
+
+    ```mlir
+    %rows = prim.gather %table, %ids axis 0
+        : (tensor<9x4xf32>, tensor<2xi64>) -> tensor<2x4xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$input, Prim_Tensor:$indices, I64Attr:$axis);
+  let assemblyFormat = "$input `,` $indices `axis` $axis" # typeSuffix;
+}
+
+//===----------------------------------------------------------------------===//
+// Reductions and products
+//
+// Each may combine its terms in any order, and combines 16-bit floats in f32.
+//===----------------------------------------------------------------------===//
+
+def Prim_ReduceOp : Prim_InferredOp<"reduce", [Fusible<"Anchor", "Once">]> {
+  let summary = "Combines all elements along some axes, which disappear";
+  let description = [{
+    Constraints:
+    - (C1) `kind` is `add`, `mul`, `max` or `min`.
+    - (C2) `axes` strictly increase and lie within the input's rank.
+
+    ```mlir
+    %sums = prim.reduce add %x axes [1] : (tensor<2x3xf32>) -> tensor<2xf32>
+    ```
+  }];
+  let arguments = (ins Prim_BinaryKind:$kind, Prim_Tensor:$input, DenseI64ArrayAttr:$axes);
+  let assemblyFormat = "$kind $input `axes` $axes" # typeSuffix;
+  let hasFolder = 1;
+}
+
+def Prim_ReduceWindowOp : Prim_InferredOp<"reduce_window", [Fusible<"Anchor", "Repeated">]> {
+  let summary = "Combines the elements under a sliding window";
+  let description = [{
+    The window may overhang each axis by `low` and `high`. What lies outside the
+    input is left out.
+
+    Constraints:
+    - (C1) `kind` is `add`, `mul`, `max` or `min`.
+    - (C2) Each attribute has an entry for each axis. Sizes and strides are
+      positive, and padding is not negative.
+    - (C3) The window fits within the padded input.
+
+    ```mlir
+    // [1, 5, 2, 3] becomes [5, 3].
+    %y = prim.reduce_window max %x window [2] strides [2] low [0] high [0]
+        : (tensor<4xf32>) -> tensor<2xf32>
+    ```
+  }];
+  let arguments = (ins Prim_BinaryKind:$kind, Prim_Tensor:$input,
+    DenseI64ArrayAttr:$window, DenseI64ArrayAttr:$strides, Prim_DimsAttr:$low, Prim_DimsAttr:$high);
+  let assemblyFormat = "$kind $input `window` $window `strides` $strides `low` $low `high` $high" # typeSuffix;
+}
+
+def Prim_MatMulOp : Prim_InferredOp<"matmul", [Fusible<"Anchor", "Repeated">]> {
+  let summary = "Multiplies matrices";
+  let description = [{
+    `[batch..., m, k]` times `[batch..., k, n]` is `[batch..., m, n]`.
+
+    Constraints:
+    - (C1) The operands have one element type, and one rank of at least 2.
+    - (C2) They agree in `batch` and in `k`.
+
+    ```mlir
+    %c = prim.matmul %a, %b : (tensor<2x3xf32>, tensor<3x4xf32>) -> tensor<2x4xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$lhs, Prim_Tensor:$rhs);
+  let assemblyFormat = "operands" # typeSuffix;
+}
+
+def Prim_ConvOp : Prim_InferredOp<"conv", [Fusible<"Anchor", "Repeated">]> {
+  let summary = "Cross-correlates an input with a filter, channels last";
+  let description = [{
+    The input is `[batch, space..., channels]`, the filter
+    `[window..., channels / groups, features]` and the result
+    `[batch, space..., features]`. Padding counts as zeros.
+
+    Constraints:
+    - (C1) The operands have one element type, and one rank of at least 3.
+    - (C2) Each attribute has an entry for each axis of space. Window sizes,
+      strides and dilations are positive, and padding is not negative.
+    - (C3) The dilated window fits within the padded input.
+    - (C4) `groups` divides `channels` and `features`, as the filter's shape says.
+
+    ```mlir
+    %y = prim.conv %x, %w strides [1] dilations [1] low [1] high [1] groups 1
+        : (tensor<1x9x3xf32>, tensor<3x3x8xf32>) -> tensor<1x9x8xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$input, Prim_Tensor:$filter,
+    DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations,
+    Prim_DimsAttr:$low, Prim_DimsAttr:$high, ConfinedAttr<I64Attr, [IntPositive]>:$groups);
+  let assemblyFormat = "operands `strides` $strides `dilations` $dilations `low` $low `high` $high `groups` $groups" # typeSuffix;
+}
+
+//===----------------------------------------------------------------------===//
+// Loops
+//===----------------------------------------------------------------------===//
+
+def Prim_ScanOp : Prim_Op<"scan", [
+    AttrSizedOperandSegments, RecursiveMemoryEffects, RecursivelySpeculatable,
+    SingleBlock, DeclareOpInterfaceMethods<LoopLikeOpInterface>]> {
+  let summary = "Runs a body once for each step of some sequences";
+  let description = [{
+    The body takes the state and one step of each sequence, and yields the next
+    state and one step of each output. The results are the last state and the
+    outputs, stacked. With `reverse`, the last step runs first; outputs keep the
+    positions of their steps.
+
+    Constraints:
+    - (C1) There is a sequence, and all have the same size along axis 0.
+    - (C2) The body takes the state's types, then those of the steps.
+    - (C3) It yields the state's types, then those of the outputs' steps.
+
+    ```mlir
+    // Running sums.
+    %total, %sums = prim.scan state(%zero) over(%xs)
+        : (tensor<f32>, tensor<5xf32>) -> (tensor<f32>, tensor<5xf32>) {
+    ^bb0(%sum: tensor<f32>, %x: tensor<f32>):
+      %next = prim.binary add %sum, %x : tensor<f32>
+      prim.yield %next, %next : tensor<f32>, tensor<f32>
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Prim_Tensor>:$state, Variadic<Prim_Tensor>:$sequences, UnitAttr:$reverse);
+  let results = (outs Variadic<Prim_Tensor>:$results);
+  let regions = (region SizedRegion<1>:$body_region);
+  let assemblyFormat = "(`reverse` $reverse^)? `state` `(` $state `)` `over` `(` $sequences `)`" # typeSuffix # " $body_region";
+  let hasRegionVerifier = 1;
+}
+
+def Prim_YieldOp : Prim_Op<"yield", [Pure, Terminator, HasParent<"ScanOp">]> {
+  let summary = "Ends one step of a loop";
+  let arguments = (ins Variadic<Prim_Tensor>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+#endif // GRAFT_DIALECTS_PRIM_OPS_TD

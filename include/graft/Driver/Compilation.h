@@ -1,0 +1,67 @@
+//===- Compilation.h - One model on its way through the phases ------------===//
+
+#ifndef GRAFT_DRIVER_COMPILATION_H
+#define GRAFT_DRIVER_COMPILATION_H
+
+#include "graft/Driver/Phases.h"
+#include "graft/Import/NNVM.h"
+#include "graft/Support/Files.h"
+#include "graft/Target/Host/CodeGen.h"
+#include "graft/Target/Host/Executable.h"
+
+namespace graft {
+
+/// What is absent here comes from IR that is read back, and otherwise takes its
+/// default.
+struct Settings {
+  /// The prefix of the exported symbols; by default `defaultName`.
+  std::optional<std::string> name;
+  std::string defaultName = "model";
+  std::optional<std::string> triple;
+  std::optional<std::string> cpu;
+  std::optional<bool> optimize;
+};
+
+class Compilation {
+public:
+  /// Reads a graph, or IR that `emit` wrote. `weightsPath` may be empty.
+  static Expected<Compilation> open(StringRef path, StringRef weightsPath,
+                                    const InputSpecs &inputs,
+                                    const Settings &settings);
+
+  /// Runs up to `last` and writes the result to `path`. Beside it go the
+  /// weights of IR, or the header of an object.
+  Error emit(Phase last, StringRef path) &&;
+
+  struct Loaded {
+    host::Interface interface;
+    std::unique_ptr<host::Executable> executable;
+  };
+
+  /// Compiles the object that `emit` would write, and loads it.
+  Expected<Loaded> load(const NamedTensors &inputs, int threads) &&;
+
+private:
+  Compilation();
+
+  Error readGraph(StringRef text, StringRef path, const InputSpecs &inputs);
+  Error readIR(StringRef text, StringRef path);
+  Error applySettings(const Settings &settings);
+  Error runThrough(Phase last);
+  Error emitIR(StringRef path, OutputFiles &files);
+  Error emitCode(Phase last, StringRef path, OutputFiles &files);
+
+  std::unique_ptr<mlir::MLIRContext> context;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  WeightStore weights;
+  Phase phase = Phase::Import;
+
+  std::string name;
+  bool optimize = true;
+  /// Set once `open` has succeeded.
+  std::unique_ptr<host::Machine> machine;
+};
+
+} // namespace graft
+
+#endif // GRAFT_DRIVER_COMPILATION_H

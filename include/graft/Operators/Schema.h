@@ -1,0 +1,202 @@
+//===- Schema.h - An operator's attributes, inputs and outputs ------------===//
+//
+// An operator declares each once, in its `describe`. That one declaration
+// parses a node's attributes, supplies defaults, checks values and writes the
+// operator's reference page.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GRAFT_OPERATORS_SCHEMA_H
+#define GRAFT_OPERATORS_SCHEMA_H
+
+#include "graft/Operators/Refusal.h"
+#include "graft/Support/Messages.h"
+#include "graft/Support/TensorSpec.h"
+
+#include <map>
+#include <vector>
+
+namespace graft {
+
+/// A node's attributes, as text.
+using AttributeMap = std::map<std::string, std::string, std::less<>>;
+
+/// How values of a field's type are written. `parse` gives nothing for text
+/// that is not `expected`.
+template <typename T>
+struct AttributeSyntax {
+  static const StringRef expected;
+  static std::optional<T> parse(StringRef text);
+  static std::string print(const T &value);
+};
+
+#define GRAFT_DECLARE_SYNTAX(T)                                                \
+  template <>                                                                  \
+  const StringRef AttributeSyntax<T>::expected;                                \
+  template <>                                                                  \
+  std::optional<T> AttributeSyntax<T>::parse(StringRef text);                  \
+  template <>                                                                  \
+  std::string AttributeSyntax<T>::print(const T &value)
+GRAFT_DECLARE_SYNTAX(bool);
+GRAFT_DECLARE_SYNTAX(int64_t);
+GRAFT_DECLARE_SYNTAX(double);
+GRAFT_DECLARE_SYNTAX(Ints);
+GRAFT_DECLARE_SYNTAX(ElementType);
+#undef GRAFT_DECLARE_SYNTAX
+
+class Schema {
+  /// A field's type without `std::optional`, for use in `decltype`.
+  template <typename T>
+  static T valueOf(const T &field);
+  template <typename T>
+  static T valueOf(const std::optional<T> &field);
+
+public:
+  struct Attribute {
+    StringRef name;
+    StringRef summary;
+    std::string expected;
+    std::string defaultValue;
+    bool isRequired = false;
+  };
+
+  struct Input {
+    StringRef name;
+    /// Whether its value normally comes from a file of weights.
+    bool isWeight = false;
+    bool isPresent = true;
+    bool isVariadic = false;
+    /// For an optional input: when it is present, in words.
+    StringRef condition = "";
+
+    Input &when(bool present, StringRef words) {
+      isPresent = present;
+      condition = words;
+      return *this;
+    }
+  };
+
+  /// Adds rules to the attribute that was just declared.
+  class Rules {
+  public:
+    Rules &required();
+    /// Bounds a number, or each number of a tuple.
+    Rules &atLeast(double bound);
+
+  private:
+    friend class Schema;
+    Rules(Schema &schema, bool isGiven) : schema(schema), isGiven(isGiven) {}
+
+    Schema &schema;
+    bool isGiven;
+    SmallVector<double, 4> numbers;
+  };
+
+  /// Without `given`, fields keep their defaults and nothing is refused: that
+  /// serves the reference page.
+  explicit Schema(const AttributeMap *given = nullptr) : given(given) {}
+
+  void summary(StringRef text) { summaryText = text; }
+
+  /// Declares an attribute and reads it into `field` at once, so later
+  /// declarations may depend on it. `field` holds the default. It is a bool,
+  /// int64_t, double, Ints or ElementType, or an optional one, which takes
+  /// `None`.
+  template <typename T>
+  Rules attr(StringRef name, T &field, StringRef summary) {
+    using Syntax = AttributeSyntax<decltype(valueOf(field))>;
+    return declare(name, field, summary, Syntax::expected.str(), Syntax::parse,
+                   Syntax::print);
+  }
+
+  /// Declares an attribute that is one of some words.
+  template <typename T, typename Choice = decltype(valueOf(std::declval<T>()))>
+  Rules choice(
+      StringRef name, T &field, StringRef summary,
+      std::initializer_list<std::pair<StringRef, std::type_identity_t<Choice>>>
+          choices) {
+    std::vector<std::string> words;
+    for (const auto &[word, value] : choices)
+      words.push_back(word.str());
+    auto parse = [&](StringRef text) {
+      const auto *found = llvm::find_if(
+          choices, [&](const auto &entry) { return entry.first == text; });
+      return found == choices.end() ? std::nullopt
+                                    : std::optional(found->second);
+    };
+    auto print = [&](const Choice &value) {
+      return llvm::find_if(
+                 choices,
+                 [&](const auto &entry) { return entry.second == value; })
+          ->first.str();
+    };
+    return declare(name, field, summary, "one of " + listOf(words, "or"), parse,
+                   print);
+  }
+
+  /// Attributes that only tune the framework's own kernels.
+  void ignore(std::initializer_list<StringRef> names) {
+    ignoredNames.append(names);
+  }
+
+  /// Whether the node has the attribute `name`, which may be a `__hint__`.
+  bool has(StringRef name) const { return given && given->contains(name); }
+
+  Input &input(StringRef name) { return inputList.emplace_back(Input{name}); }
+  Input &weight(StringRef name) {
+    return inputList.emplace_back(Input{name, /*isWeight=*/true});
+  }
+  /// One or more inputs. An operator has at most one such list.
+  void inputs(StringRef name) { input(name).isVariadic = true; }
+
+  /// The default is one.
+  void outputs(size_t count) { outputCount = count; }
+
+  StringRef getSummary() const { return summaryText; }
+  ArrayRef<Attribute> getAttributes() const { return attributeList; }
+  ArrayRef<StringRef> getIgnored() const { return ignoredNames; }
+  ArrayRef<Input> getInputs() const { return inputList; }
+  size_t getOutputCount() const { return outputCount; }
+
+private:
+  template <typename T, typename Parse, typename Print>
+  Rules declare(StringRef name, T &field, StringRef summary,
+                std::string expected, Parse parse, Print print) {
+    using Value = decltype(valueOf(field));
+    constexpr bool takesNone = !std::is_same_v<T, Value>;
+    std::optional<Value> initial = field;
+    attributeList.push_back({name, summary,
+                             expected + (takesNone ? ", or None" : ""),
+                             initial ? print(*initial) : "None"});
+    Rules rules(*this, has(name));
+    if (!rules.isGiven)
+      return rules;
+
+    StringRef text = StringRef(given->find(name)->second).trim();
+    if (takesNone && text == "None") {
+      field = T();
+      return rules;
+    }
+    std::optional<Value> value = parse(text);
+    if (!value)
+      refuse("'{0}' must be {1}, but got {2}", name,
+             attributeList.back().expected, quote(text));
+    field = *value;
+    if constexpr (std::is_arithmetic_v<Value>)
+      rules.numbers.push_back(static_cast<double>(*value));
+    else if constexpr (std::is_same_v<Value, Ints>)
+      rules.numbers.append(value->begin(), value->end());
+    return rules;
+  }
+
+  const AttributeMap *given;
+  StringRef summaryText;
+  std::vector<Attribute> attributeList;
+  SmallVector<StringRef> ignoredNames;
+  std::vector<Input> inputList;
+  size_t outputCount = 1;
+};
+
+} // namespace graft
+
+#endif // GRAFT_OPERATORS_SCHEMA_H

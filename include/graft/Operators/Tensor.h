@@ -1,0 +1,157 @@
+//===- Tensor.h - The primitives, as operators see them -------------------===//
+//
+// Each function adds primitives to the program that is being built (see
+// TensorScope.h), or throws a `Refusal`. Unlike the primitives, they broadcast
+// as NumPy does and accept negative axes. This header includes nothing of MLIR.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GRAFT_OPERATORS_TENSOR_H
+#define GRAFT_OPERATORS_TENSOR_H
+
+#include "graft/Operators/Refusal.h"
+#include "graft/Support/TensorSpec.h"
+
+#include <variant>
+
+namespace graft {
+
+/// A value in the program that is being built. Cheap to copy.
+class Tensor {
+public:
+  TensorSpec spec() const;
+  ElementType element() const { return spec().element; }
+  Shape shape() const { return spec().shape; }
+  int64_t rank() const { return shape().rank(); }
+
+  /// Resolves an axis that may count from the end, and refuses one that is out
+  /// of range.
+  int64_t axis(int64_t index) const;
+  Dim dim(int64_t index) const { return shape()[axis(index)]; }
+
+private:
+  friend class TensorScope;
+  explicit Tensor(void *value) : value(value) {}
+
+  void *value;
+};
+
+using Tensors = SmallVector<Tensor, 4>;
+
+/// A tensor, or a number that takes the element type of the tensor beside it.
+using Operand = std::variant<Tensor, double, int>;
+
+/// The integer in `dim`. Refuses a named dimension.
+int64_t fixedSize(Dim dim);
+
+//===----------------------------------------------------------------------===//
+// Sources
+//===----------------------------------------------------------------------===//
+
+/// `value` is converted as by `cast`.
+Tensor scalar(double value, ElementType element);
+Tensor full(const TensorSpec &spec, double value);
+
+/// A small constant, in row-major order.
+Tensor table(const TensorSpec &spec, ArrayRef<double> values);
+
+/// 0, 1, ..., `count - 1` as i64.
+Tensor iota(Dim count);
+
+//===----------------------------------------------------------------------===//
+// Elementwise
+//===----------------------------------------------------------------------===//
+
+Tensor operator-(Tensor x);
+Tensor abs(Tensor x);
+Tensor sqrt(Tensor x);
+Tensor exp(Tensor x);
+Tensor expm1(Tensor x);
+Tensor log1p(Tensor x);
+Tensor tanh(Tensor x);
+Tensor erf(Tensor x);
+
+Tensor operator+(Operand lhs, Operand rhs);
+Tensor operator-(Operand lhs, Operand rhs);
+Tensor operator*(Operand lhs, Operand rhs);
+Tensor operator/(Operand lhs, Operand rhs);
+Tensor maximum(Operand lhs, Operand rhs);
+Tensor minimum(Operand lhs, Operand rhs);
+Tensor pow(Operand base, Operand exponent);
+
+Tensor equal(Operand lhs, Operand rhs);
+Tensor notEqual(Operand lhs, Operand rhs);
+Tensor operator<(Operand lhs, Operand rhs);
+Tensor operator<=(Operand lhs, Operand rhs);
+Tensor operator>(Operand lhs, Operand rhs);
+Tensor operator>=(Operand lhs, Operand rhs);
+
+Tensor where(Tensor condition, Operand onTrue, Operand onFalse);
+Tensor cast(Tensor x, ElementType element);
+
+//===----------------------------------------------------------------------===//
+// Moving elements
+//===----------------------------------------------------------------------===//
+
+Tensor broadcastTo(Tensor x, const Shape &shape);
+
+/// Repeats `x` to fill `shape`, where the axes of `x` become `axes`. Those of
+/// size 1 are stretched.
+Tensor broadcastAlong(Tensor x, const Shape &shape, ArrayRef<int64_t> axes);
+
+Tensor reshape(Tensor x, const Shape &shape);
+Tensor transpose(Tensor x, ArrayRef<int64_t> permutation);
+
+/// `count` elements along `axis`, from `start` in steps of `stride`.
+Tensor slice(Tensor x, int64_t axis, Dim start, Dim count, int64_t stride = 1);
+
+Tensor pad(Tensor x, const Shape &low, const Shape &high, double value = 0);
+Tensor concat(ArrayRef<Tensor> inputs, int64_t axis);
+
+/// Indices of any type are truncated, and clipped to the axis.
+Tensor gather(Tensor x, Tensor indices, int64_t axis);
+
+//===----------------------------------------------------------------------===//
+// Reductions, products and loops
+//===----------------------------------------------------------------------===//
+
+enum class Reduction : uint8_t { Sum, Product, Max, Min };
+
+/// The reduced axes remain, with size 1.
+Tensor reduce(Reduction reduction, Tensor x, ArrayRef<int64_t> axes);
+
+/// A window that slides over some axes, with an entry for each.
+struct Window {
+  Ints sizes;
+  Ints strides;
+  Shape low;
+  Shape high;
+};
+
+/// Slides `window` over the axes that begin at `firstAxis`. Padding is left out
+/// of the reduction.
+Tensor reduceWindow(Reduction reduction, Tensor x, const Window &window,
+                    int64_t firstAxis);
+
+/// `[batch..., m, k]` times `[batch..., k, n]`.
+Tensor matmul(Tensor lhs, Tensor rhs);
+
+/// `[batch, space..., channels]` by `[window..., channels / groups, features]`.
+Tensor convolveChannelsLast(Tensor input, Tensor filter, const Window &window,
+                            ArrayRef<int64_t> dilations, int64_t groups);
+
+struct ScanResult {
+  Tensors state;
+  Tensors outputs;
+};
+
+/// Calls `step` once, to build a loop over axis 0 of `sequences`. Gives the
+/// last state, and the outputs stacked.
+ScanResult
+scan(ArrayRef<Tensor> state, ArrayRef<Tensor> sequences, bool reverse,
+     function_ref<ScanResult(ArrayRef<Tensor> state, ArrayRef<Tensor> steps)>
+         step);
+
+} // namespace graft
+
+#endif // GRAFT_OPERATORS_TENSOR_H

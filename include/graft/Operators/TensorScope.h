@@ -1,0 +1,43 @@
+//===- TensorScope.h - Between the Tensor facade and MLIR -----------------===//
+
+#ifndef GRAFT_OPERATORS_TENSORSCOPE_H
+#define GRAFT_OPERATORS_TENSORSCOPE_H
+
+#include "graft/Operators/Tensor.h"
+#include "mlir/IR/Builders.h"
+
+namespace graft {
+
+/// While it lives, this thread's `Tensor` functions add their ops through
+/// `builder`, at `loc`.
+///
+/// Passes use the facade too. What they build from valid IR is valid, so they
+/// expect no `Refusal`.
+class TensorScope {
+public:
+  TensorScope(mlir::OpBuilder &builder, mlir::Location loc);
+  TensorScope(const TensorScope &) = delete;
+  TensorScope &operator=(const TensorScope &) = delete;
+  ~TensorScope();
+
+  static TensorScope &current();
+
+  static Tensor wrap(mlir::Value value) {
+    return Tensor(value.getAsOpaquePointer());
+  }
+  static mlir::Value unwrap(Tensor tensor) {
+    return mlir::Value::getFromOpaquePointer(tensor.value);
+  }
+  static Tensors wrap(mlir::ValueRange values);
+  static SmallVector<mlir::Value> unwrap(ArrayRef<Tensor> tensors);
+
+  mlir::OpBuilder &builder;
+  const mlir::Location loc;
+
+private:
+  TensorScope *outer;
+};
+
+} // namespace graft
+
+#endif // GRAFT_OPERATORS_TENSORSCOPE_H

@@ -1,0 +1,53 @@
+//===- Executable.h - Load an object into this process --------------------===//
+
+#ifndef GRAFT_TARGET_HOST_EXECUTABLE_H
+#define GRAFT_TARGET_HOST_EXECUTABLE_H
+
+#include "graft/Target/Host/Interface.h"
+#include "graft/Weights/TensorData.h"
+#include "graft/abi.h"
+
+namespace llvm {
+class MemoryBuffer;
+namespace orc {
+class LLJIT;
+} // namespace orc
+} // namespace llvm
+
+namespace graft::host {
+
+/// One instance of a compiled model, bound to its inputs. It calls the object
+/// as an app would.
+class Executable {
+public:
+  /// `inputs` are in the interface's order, and of its types. `threads` is as
+  /// in `graft_options`.
+  static Expected<std::unique_ptr<Executable>>
+  load(std::unique_ptr<llvm::MemoryBuffer> object, const Interface &interface,
+       ArrayRef<TensorData> inputs, int threads);
+  ~Executable();
+
+  Error run();
+
+  /// Each `run` overwrites them.
+  ArrayRef<TensorData> outputs() const {
+    return ArrayRef(tensors).take_back(outputCount);
+  }
+
+private:
+  Executable();
+  Error link(std::unique_ptr<llvm::MemoryBuffer> object);
+  Error bind(const Interface &interface, ArrayRef<TensorData> inputs);
+
+  std::unique_ptr<llvm::orc::LLJIT> jit;
+  graft_status (*runFunction)(graft_instance *, void *const *) = nullptr;
+  void (*destroyFunction)(graft_instance *) = nullptr;
+  graft_instance *instance = nullptr;
+  std::vector<TensorData> tensors;
+  size_t outputCount = 0;
+  std::vector<void *> arguments;
+};
+
+} // namespace graft::host
+
+#endif // GRAFT_TARGET_HOST_EXECUTABLE_H

@@ -1,0 +1,52 @@
+//===- Machine.h - The processor that an object is for --------------------===//
+
+#ifndef GRAFT_TARGET_HOST_MACHINE_H
+#define GRAFT_TARGET_HOST_MACHINE_H
+
+#include "graft/Support/LLVM.h"
+
+#include <memory>
+#include <string>
+
+namespace llvm {
+class TargetMachine;
+} // namespace llvm
+
+namespace graft::host {
+
+class Machine {
+public:
+  /// An empty `triple` is this machine's. An empty `cpu` is this processor if
+  /// the triple allows, and otherwise the architecture's baseline.
+  static Expected<Machine> create(StringRef triple, StringRef cpu);
+
+  /// This machine's architecture, with only the instructions that all of its
+  /// processors have.
+  static Machine baseline();
+
+  llvm::TargetMachine &target() const { return *targetMachine; }
+
+  /// The processor whose instructions every machine of the architecture has.
+  StringRef baselineCpu() const;
+
+  /// LLVM's names for all features that generated code may use, between commas.
+  std::string enabledFeatures() const;
+
+  /// Whether this process could load the code, given the right processor.
+  bool isLoadable() const;
+
+  int64_t vectorBytes() const;
+  int64_t vectorRegisters() const;
+
+private:
+  explicit Machine(std::shared_ptr<llvm::TargetMachine> targetMachine)
+      : targetMachine(std::move(targetMachine)) {}
+
+  bool hasX86Feature(StringRef feature) const;
+
+  std::shared_ptr<llvm::TargetMachine> targetMachine;
+};
+
+} // namespace graft::host
+
+#endif // GRAFT_TARGET_HOST_MACHINE_H

@@ -1,0 +1,31 @@
+//===- Passes.td - From tensors to the host program -----------------------===//
+
+#ifndef GRAFT_TARGET_HOST_PASSES_TD
+#define GRAFT_TARGET_HOST_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def RequireFixedShapes : Pass<"require-fixed-shapes", "::mlir::func::FuncOp"> {
+  let summary = "Refuse named dimensions, for which there is no code generation";
+}
+
+def Bufferize : Pass<"bufferize", "::mlir::ModuleOp"> {
+  let summary = "Turn each entry into launches of kernels on buffers";
+  let dependentDialects = [
+    "::graft::host::HostDialect", "::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"
+  ];
+}
+
+def PlanMemory : Pass<"plan-memory", "::mlir::ModuleOp"> {
+  let summary = "Give each buffer its place in the workspace";
+  let options = [
+    Option<"reuse", "reuse", "bool", "true", "Whether a dead buffer's place may be used again">
+  ];
+}
+
+def LowerToLLVM : Pass<"lower-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Convert the host program and its kernels to the LLVM dialect";
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::cf::ControlFlowDialect"];
+}
+
+#endif // GRAFT_TARGET_HOST_PASSES_TD

@@ -1,0 +1,25 @@
+//===- Passes.td - Passes on primitives, for any target -------------------===//
+
+#ifndef GRAFT_TRANSFORMS_PASSES_TD
+#define GRAFT_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def PropagateLayouts : Pass<"propagate-layouts", "::mlir::func::FuncOp"> {
+  let summary = "Keep tensors in the layout that their producers give them";
+  let dependentDialects = ["::graft::prim::PrimDialect"];
+}
+
+def FoldScalesIntoProducts : Pass<"fold-scales-into-products", "::mlir::func::FuncOp"> {
+  let summary = "Move constant per-channel factors into the weights before them";
+  let dependentDialects = ["::graft::prim::PrimDialect"];
+}
+
+def FormKernels : Pass<"form-kernels", "::mlir::ModuleOp"> {
+  let summary = "Group primitives into kernels, each a private function";
+  let options = [
+    Option<"fuse", "fuse", "bool", "true", "Whether a kernel may hold several primitives">
+  ];
+}
+
+#endif // GRAFT_TRANSFORMS_PASSES_TD

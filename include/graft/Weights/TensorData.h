@@ -1,0 +1,55 @@
+//===- TensorData.h - Tensors' values, and the store of weights -----------===//
+
+#ifndef GRAFT_WEIGHTS_TENSORDATA_H
+#define GRAFT_WEIGHTS_TENSORDATA_H
+
+#include "graft/Support/TensorSpec.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringMap.h"
+
+#include <memory>
+#include <string>
+
+namespace graft {
+
+/// A tensor's type and its elements: dense, row-major and little-endian. Copies
+/// share the elements.
+class TensorData {
+public:
+  /// Refers to `bytes`, which `owner` keeps alive; usually part of a mapped
+  /// file.
+  TensorData(TensorSpec spec, StringRef bytes,
+             std::shared_ptr<const void> owner)
+      : tensorSpec(std::move(spec)), elements(bytes), owner(std::move(owner)) {}
+
+  /// A tensor of zeros, to be filled through `mutableBytes`. Fails if there is
+  /// not enough memory.
+  static Expected<TensorData> allocate(const TensorSpec &spec);
+
+  const TensorSpec &spec() const { return tensorSpec; }
+  StringRef bytes() const { return elements; }
+
+  /// Only for a tensor that came from `allocate`.
+  char *mutableBytes() { return const_cast<char *>(elements.data()); }
+
+  /// This tensor, or a copy if its elements are not aligned to their size, as
+  /// generated code requires.
+  Expected<TensorData> aligned() const;
+
+private:
+  TensorSpec tensorSpec;
+  StringRef elements;
+  std::shared_ptr<const void> owner;
+};
+
+/// Tensors by name, in the order in which they were added.
+using NamedTensors =
+    llvm::MapVector<std::string, TensorData, llvm::StringMap<unsigned>>;
+
+/// The values behind the IR's weights. The IR holds only their names, so no
+/// pass or printer copies their bytes.
+using WeightStore = NamedTensors;
+
+} // namespace graft
+
+#endif // GRAFT_WEIGHTS_TENSORDATA_H

@@ -1,0 +1,10 @@
+# Each library may use those before it.
+add_subdirectory(Support)
+add_subdirectory(Weights)
+add_subdirectory(Operators)
+add_subdirectory(Import)
+add_subdirectory(Specialize)
+add_subdirectory(Transforms)
+add_subdirectory(Target/Host)
+add_subdirectory(Target/CPU)
+add_subdirectory(Driver)

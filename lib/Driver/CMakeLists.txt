@@ -1,0 +1,5 @@
+graft_library(GraftDriver
+  Compilation.cpp
+  Phases.cpp
+
+  LINK GraftCPU GraftHost GraftImport GraftSpecialize GraftTransforms MLIRParser MLIRTransforms)

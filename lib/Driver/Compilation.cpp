@@ -1,0 +1,226 @@
+//===- Compilation.cpp - One model on its way through the phases ----------===//
+
+#include "graft/Driver/Compilation.h"
+
+#include "Graft/Diagnostics.h"
+#include "graft/Support/Messages.h"
+#include "graft/Weights/TensorFiles.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/Path.h"
+
+using namespace graft;
+namespace path = llvm::sys::path;
+
+// The module's attributes, through which printed IR carries on as it would
+// have.
+static constexpr StringRef phaseAttr = "graft.phase";
+static constexpr StringRef weightsAttr = "graft.weights";
+static constexpr StringRef nameAttr = "graft.model";
+static constexpr StringRef tripleAttr = "graft.triple";
+static constexpr StringRef cpuAttr = "graft.cpu";
+static constexpr StringRef optimizeAttr = "graft.optimize";
+
+static StringRef textAttr(mlir::ModuleOp module, StringRef name) {
+  auto attribute = module->getAttrOfType<mlir::StringAttr>(name);
+  return attribute ? attribute.getValue() : "";
+}
+
+static void setTextAttr(mlir::ModuleOp module, StringRef name, StringRef text) {
+  module->setAttr(name, mlir::StringAttr::get(module.getContext(), text));
+}
+
+static std::string withExtension(StringRef file, StringRef extension) {
+  llvm::SmallString<128> result(file);
+  path::replace_extension(result, extension);
+  return result.str().str();
+}
+
+Compilation::Compilation()
+    : context(std::make_unique<mlir::MLIRContext>(
+          mlir::MLIRContext::Threading::DISABLED)) {
+  mlir::DialectRegistry registry;
+  registerDialects(registry);
+  context->appendDialectRegistry(registry);
+  context->printOpOnDiagnostic(false);
+}
+
+Error Compilation::readGraph(StringRef text, StringRef file,
+                             const InputSpecs &inputs) {
+  if (text.starts_with("\x12\x01") || text.starts_with("PK"))
+    return inputError(file, "expected a graph, but this file holds tensors; "
+                            "weights go after --params");
+  Expected<JsonDocument> document = JsonDocument::parse(text, file);
+  if (!document)
+    return document.takeError();
+  return importNNVM(*document, inputs, weights, context.get()).moveInto(module);
+}
+
+Error Compilation::readIR(StringRef text, StringRef file) {
+  if (Error error = collectDiagnostics(context.get(), [&] {
+        module = mlir::parseSourceString<mlir::ModuleOp>(text.str(),
+                                                         context.get(), file);
+        return mlir::success(static_cast<bool>(module));
+      }))
+    return error;
+  if (StringRef recorded = textAttr(*module, phaseAttr); !recorded.empty()) {
+    phase = parsePhase(recorded).value_or(Phase::Object);
+    if (phase > Phase::Kernels)
+      return inputError(file,
+                        "'" + phaseAttr +
+                            "' must name a phase that ends in MLIR, but got " +
+                            quote(recorded));
+  }
+  StringRef beside = textAttr(*module, weightsAttr);
+  if (beside.empty() || !weights.empty())
+    return Error::success();
+  llvm::SmallString<128> weightsPath(path::parent_path(file));
+  path::append(weightsPath, beside);
+  return readTensors(weightsPath).moveInto(weights);
+}
+
+Error Compilation::applySettings(const Settings &settings) {
+  auto choose = [&](StringRef attribute,
+                    const std::optional<std::string> &given) {
+    if (given)
+      setTextAttr(*module, attribute, *given);
+    return textAttr(*module, attribute);
+  };
+  name = choose(nameAttr, settings.name);
+  if (name.empty())
+    name = settings.defaultName;
+  if (!host::isUsableName(name))
+    return inputError("graft",
+                      "the model's name must be a free C identifier, but got " +
+                          quote(name));
+
+  if (settings.optimize)
+    (*module)->setAttr(optimizeAttr,
+                       mlir::BoolAttr::get(context.get(), *settings.optimize));
+  if (auto recorded = (*module)->getAttrOfType<mlir::BoolAttr>(optimizeAttr))
+    optimize = recorded.getValue();
+
+  Expected<host::Machine> chosen = host::Machine::create(
+      choose(tripleAttr, settings.triple), choose(cpuAttr, settings.cpu));
+  if (!chosen)
+    return chosen.takeError();
+  machine = std::make_unique<host::Machine>(std::move(*chosen));
+  return Error::success();
+}
+
+Expected<Compilation> Compilation::open(StringRef file, StringRef weightsPath,
+                                        const InputSpecs &inputs,
+                                        const Settings &settings) {
+  auto buffer = readFile(file);
+  if (!buffer)
+    return buffer.takeError();
+  Compilation compilation;
+  if (!weightsPath.empty())
+    if (Error error = readTensors(weightsPath).moveInto(compilation.weights))
+      return error;
+  StringRef text = (*buffer)->getBuffer();
+  if (Error error = file.ends_with(".mlir")
+                        ? compilation.readIR(text, file)
+                        : compilation.readGraph(text, file, inputs))
+    return error;
+  if (Error error = compilation.applySettings(settings))
+    return error;
+  return compilation;
+}
+
+Error Compilation::runThrough(Phase last) {
+  if (last < phase)
+    return inputError("graft",
+                      formatv("the input is already past the phase '{0}'",
+                              phaseNames()[llvm::to_underlying(last)]));
+  mlir::PassManager passes(context.get());
+  while (phase < last) {
+    phase = static_cast<Phase>(llvm::to_underlying(phase) + 1);
+    addPasses(phase, passes, *machine, optimize, weights);
+  }
+  return collectDiagnostics(context.get(), [&] { return passes.run(*module); });
+}
+
+Error Compilation::emitIR(StringRef file, OutputFiles &files) {
+  setTextAttr(*module, phaseAttr, phaseNames()[llvm::to_underlying(phase)]);
+  (*module)->removeAttr(weightsAttr);
+  // Standard output is for reading, so it gets neither locations nor weights.
+  bool isComplete = file != "-";
+  if (isComplete && !weights.empty()) {
+    std::string weightsPath = file.str() + ".safetensors";
+    setTextAttr(*module, weightsAttr, path::filename(weightsPath));
+    if (Error error = files.write(weightsPath, [&](raw_ostream &os) {
+          writeSafetensors(weights, os);
+        }))
+      return error;
+  }
+  return files.write(file, [&](raw_ostream &os) {
+    module->print(os, mlir::OpPrintingFlags().enableDebugInfo(isComplete));
+    os << '\n';
+  });
+}
+
+Error Compilation::emitCode(Phase last, StringRef file, OutputFiles &files) {
+  Expected<host::Program> program =
+      host::Program::create(*module, name, *machine, weights);
+  if (!program)
+    return program.takeError();
+  if (last != Phase::Object)
+    return files.write(file, [&](raw_ostream &os) {
+      last == Phase::LLVM ? program->emitIR(os) : program->emitAssembly(os);
+    });
+
+  auto object = program->emitObject();
+  if (!object)
+    return object.takeError();
+  if (Error error = files.write(
+          file, [&](raw_ostream &os) { os << (*object)->getBuffer(); }))
+    return error;
+  if (OutputFiles::isStream(file))
+    return Error::success();
+  return files.write(withExtension(file, "h"), [&](raw_ostream &os) {
+    host::writeHeader(program->getInterface(), os);
+  });
+}
+
+Error Compilation::emit(Phase last, StringRef file) && {
+  OutputFiles files;
+  if (Error error = runThrough(last))
+    return error;
+  if (Error error = last <= Phase::Kernels ? emitIR(file, files)
+                                           : emitCode(last, file, files))
+    return error;
+  return files.commit();
+}
+
+Expected<Compilation::Loaded> Compilation::load(const NamedTensors &inputs,
+                                                int threads) && {
+  if (!machine->isLoadable())
+    return inputError("graft", "code for another --triple cannot run here");
+  if (Error error = runThrough(Phase::Object))
+    return error;
+  Expected<host::Program> program = host::Program::create(
+      *module, name, *machine, std::exchange(weights, {}));
+  if (!program)
+    return program.takeError();
+
+  Loaded loaded{program->getInterface(), nullptr};
+  std::vector<TensorData> arguments;
+  for (const host::Argument &input : loaded.interface.inputs) {
+    const auto *given = inputs.find(input.name);
+    if (given == inputs.end() || given->second.spec() != input.spec)
+      return inputError("graft",
+                        formatv("--inputs must hold a tensor {0} of type {1}",
+                                quote(input.name), input.spec));
+    arguments.push_back(given->second);
+  }
+  auto object = program->emitObject();
+  if (!object)
+    return object.takeError();
+  if (Error error = host::Executable::load(std::move(*object), loaded.interface,
+                                           arguments, threads)
+                        .moveInto(loaded.executable))
+    return error;
+  return loaded;
+}

@@ -1,0 +1,111 @@
+//===- Phases.cpp - The named steps from a graph to an object -------------===//
+
+#include "graft/Driver/Phases.h"
+
+#include "CPU/Ops.h"
+#include "Graft/Ops.h"
+#include "Host/Ops.h"
+#include "graft/Specialize/Passes.h"
+#include "graft/Target/CPU/Passes.h"
+#include "graft/Target/Host/CodeGen.h"
+#include "graft/Target/Host/Passes.h"
+#include "graft/Transforms/Passes.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace graft;
+
+ArrayRef<StringRef> graft::phaseNames() {
+  static constexpr StringRef names[] = {
+      "import", "specialize", "simplify", "layout", "select", "fold",
+      "fuse",   "plan",       "kernels",  "llvm",   "asm",    "object"};
+  return names;
+}
+
+std::optional<Phase> graft::parsePhase(StringRef name) {
+  const auto *found = llvm::find(phaseNames(), name);
+  return found == phaseNames().end()
+             ? std::nullopt
+             : std::optional(static_cast<Phase>(found - phaseNames().begin()));
+}
+
+static void addCleanup(OpPassManager &passes) {
+  passes.addPass(createCanonicalizerPass());
+  passes.addPass(createCSEPass());
+}
+
+/// The phases that `-O0` leaves out.
+static void addOptimizations(Phase phase, OpPassManager &passes,
+                             const host::Machine &machine,
+                             WeightStore &weights) {
+  if (phase == Phase::Simplify) {
+    addCleanup(passes);
+  } else if (phase == Phase::Layout) {
+    passes.addNestedPass<func::FuncOp>(createPropagateLayouts());
+    addCleanup(passes);
+    passes.addNestedPass<func::FuncOp>(createFoldScalesIntoProducts());
+    addCleanup(passes);
+  } else if (phase == Phase::Select) {
+    passes.addNestedPass<func::FuncOp>(cpu::createSelectKernels(
+        {machine.vectorBytes(), machine.vectorRegisters()}));
+    passes.addPass(createLoopInvariantCodeMotionPass());
+    addCleanup(passes);
+  } else if (phase == Phase::Fold) {
+    passes.addPass(cpu::createFoldWeights(weights));
+  }
+}
+
+void graft::addPasses(Phase phase, OpPassManager &passes,
+                      const host::Machine &machine, bool optimize,
+                      WeightStore &weights) {
+  switch (phase) {
+  case Phase::Specialize:
+    passes.addNestedPass<func::FuncOp>(createExpandOperators());
+    // For its removal of dead code: a variable that nothing reads need not be
+    // given.
+    passes.addPass(createCSEPass());
+    passes.addNestedPass<func::FuncOp>(createRejectUnresolved());
+    return;
+  case Phase::Fuse:
+    passes.addNestedPass<func::FuncOp>(host::createRequireFixedShapes());
+    passes.addPass(createFormKernels({.fuse = optimize}));
+    return;
+  case Phase::Plan:
+    passes.addPass(host::createBufferize());
+    passes.addPass(host::createPlanMemory({.reuse = optimize}));
+    return;
+  case Phase::Kernels:
+    passes.addPass(cpu::createEmitKernels(
+        {machine.vectorBytes(), machine.vectorRegisters(), /*tune=*/optimize}));
+    passes.addPass(createCSEPass());
+    return;
+  default:
+    if (optimize)
+      addOptimizations(phase, passes, machine, weights);
+  }
+}
+
+void graft::registerDialects(DialectRegistry &registry) {
+  registry.insert<GraftDialect, prim::PrimDialect, cpu::CPUDialect,
+                  host::HostDialect, arith::ArithDialect, func::FuncDialect,
+                  math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
+                  ub::UBDialect, vector::VectorDialect>();
+  host::Program::registerTranslations(registry);
+}
+
+void graft::registerPasses(WeightStore &weights) {
+  registerCanonicalizer();
+  registerCSE();
+  registerLoopInvariantCodeMotion();
+  registerGraftSpecializePasses();
+  registerGraftTransformsPasses();
+  host::registerGraftHostPasses();
+  cpu::registerGraftCPUPasses();
+  registerPass([&weights] { return cpu::createFoldWeights(weights); });
+}

@@ -1,0 +1,191 @@
+//===- Symbol.cpp - Read an NNVM graph file -------------------------------===//
+
+#include "Symbol.h"
+
+using namespace graft;
+using namespace graft::nnvm;
+
+namespace {
+class SymbolReader {
+public:
+  explicit SymbolReader(const JsonDocument &document) : document(document) {}
+
+  Expected<Symbol> read();
+
+private:
+  Error error(const Json &at, const Twine &message) const {
+    return document.error(at, subject + message);
+  }
+
+  /// The member `key` of `object`, which must be a `T`. `kind` says that in
+  /// words.
+  template <typename T>
+  Expected<const T &> member(const Json &object, StringRef key,
+                             StringRef kind) const {
+    const Json *value = object.find(key);
+    if (!value)
+      return error(object, "'" + key + "' is missing");
+    if (!value->as<T>())
+      return error(*value, "'" + key + "' must be " + kind + ", but got " +
+                               value->describe());
+    return *value->as<T>();
+  }
+
+  Error checkKeys(const Json &object, ArrayRef<StringRef> known) const;
+  Error readEdges(const Json &object, StringRef key,
+                  std::vector<Edge> &edges) const;
+  Error readAttributes(const Json &object, AttributeMap &attributes) const;
+  Error readNode(const Json &object);
+
+  const JsonDocument &document;
+  Symbol symbol;
+  /// Begins each message while a node is being read.
+  std::string subject;
+};
+} // namespace
+
+Error SymbolReader::checkKeys(const Json &object,
+                              ArrayRef<StringRef> known) const {
+  for (const auto &[key, value] : *object.as<Json::Object>())
+    if (!llvm::is_contained(known, key))
+      return error(value, "the key " + quote(key) + " has no meaning here" +
+                              suggest(key, known));
+  return Error::success();
+}
+
+Error SymbolReader::readEdges(const Json &object, StringRef key,
+                              std::vector<Edge> &edges) const {
+  auto items = member<Json::Array>(object, key, "an array");
+  if (!items)
+    return items.takeError();
+  for (const Json &item : *items) {
+    const auto *parts = item.as<Json::Array>();
+    auto isIndex = [](const Json &part) {
+      return part.as<int64_t>() && *part.as<int64_t>() >= 0;
+    };
+    if (!parts || parts->size() < 2 || parts->size() > 3 ||
+        !llvm::all_of(*parts, isIndex))
+      return error(
+          item,
+          "each of '" + key +
+              "' must be [node, output, version], with no number below 0");
+    auto index = [&](size_t part) {
+      return static_cast<size_t>(*(*parts)[part].as<int64_t>());
+    };
+    if (index(0) >= symbol.nodes.size())
+      return error(item, formatv("'{0}' can refer only to the {1} nodes before "
+                                 "it, but refers to node {2}",
+                                 key, symbol.nodes.size(), index(0)));
+    edges.push_back({index(0), index(1), document.position(item)});
+  }
+  return Error::success();
+}
+
+/// MXNet writes every attribute as a string, but people and other tools also
+/// write plain JSON.
+static std::optional<std::string> attributeText(const Json &value) {
+  if (const auto *text = value.as<std::string>())
+    return *text;
+  if (value.as<std::nullptr_t>())
+    return "None";
+  if (value.as<Json::Object>())
+    return std::nullopt;
+  const auto *items = value.as<Json::Array>();
+  if (!items)
+    return value.describe();
+  std::string tuple = "(";
+  for (const Json &item : *items)
+    tuple += attributeText(item).value_or("{}") + ",";
+  return tuple + ")";
+}
+
+Error SymbolReader::readAttributes(const Json &object,
+                                   AttributeMap &attributes) const {
+  // Three generations' names for the same thing. Later ones win.
+  for (StringRef key : {"param", "attr", "attrs"}) {
+    if (!object.find(key))
+      continue;
+    auto members = member<Json::Object>(object, key, "an object");
+    if (!members)
+      return members.takeError();
+    for (const auto &[name, value] : *members) {
+      std::optional<std::string> text = attributeText(value);
+      if (!text || name.empty())
+        return error(value, "the attribute " + quote(name) +
+                                " must have a name and a string, but got " +
+                                value.describe());
+      // Before MXNet 0.9.1, these hints had no underscores.
+      bool isBareHint = llvm::is_contained({"ctx_group", "lr_mult", "wd_mult",
+                                            "force_mirroring", "mirror_stage"},
+                                           name) ||
+                        name.ends_with("_lr_mult") ||
+                        name.ends_with("_wd_mult");
+      attributes[isBareHint ? "__" + name + "__" : name] = *text;
+    }
+  }
+  return Error::success();
+}
+
+Error SymbolReader::readNode(const Json &object) {
+  subject = formatv("node {0}: ", symbol.nodes.size());
+  if (!object.as<Json::Object>())
+    return error(object, "must be an object, but got " + object.describe());
+  auto name = member<std::string>(object, "name", "a string");
+  if (!name)
+    return name.takeError();
+  subject = "node " + quote(*name) + ": ";
+  auto op = member<std::string>(object, "op", "a string");
+  if (!op)
+    return op.takeError();
+  if (op->empty())
+    return error(object, "'op' must not be empty");
+
+  SymbolNode node{
+      *name, *op == "null" ? "" : *op, {}, {}, document.position(object)};
+  if (!node.isVariable())
+    subject = "node " + quote(*name) + " (" + printable(*op) + "): ";
+  if (Error failure = checkKeys(object, {"op", "name", "inputs", "attrs",
+                                         "attr", "param", "control_deps",
+                                         "backward_source_id", "subgraphs"}))
+    return failure;
+  if (Error failure = readAttributes(object, node.attributes))
+    return failure;
+  if (Error failure = readEdges(object, "inputs", node.inputs))
+    return failure;
+  if (node.isVariable() && !node.inputs.empty())
+    return error(object, formatv("a variable must have no inputs, but got {0}",
+                                 node.inputs.size()));
+  symbol.nodes.push_back(std::move(node));
+  return Error::success();
+}
+
+Expected<Symbol> SymbolReader::read() {
+  const Json &root = document.root();
+  if (!root.find("nodes"))
+    return error(root, "this is not an NNVM graph: it has no 'nodes'");
+  auto nodes = member<Json::Array>(root, "nodes", "an array");
+  if (!nodes)
+    return nodes.takeError();
+  for (const Json &node : *nodes)
+    if (Error failure = readNode(node))
+      return failure;
+
+  // `arg_nodes` and `node_row_ptr` only repeat what the nodes say.
+  subject.clear();
+  if (Error failure = readEdges(root, "heads", symbol.heads))
+    return failure;
+  if (symbol.heads.empty())
+    return error(*root.find("heads"), "'heads' must name at least one output");
+
+  // A graph attribute is [type, value].
+  const Json *attributes = root.find("attrs");
+  const Json *numpy = attributes ? attributes->find("is_np_shape") : nullptr;
+  const auto *typed = numpy ? numpy->as<Json::Array>() : nullptr;
+  symbol.hasNumpyShapes =
+      typed && typed->size() == 2 && typed->back().asNumber().value_or(0) != 0;
+  return std::move(symbol);
+}
+
+Expected<Symbol> nnvm::readSymbol(const JsonDocument &document) {
+  return SymbolReader(document).read();
+}

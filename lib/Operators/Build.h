@@ -1,0 +1,42 @@
+//===- Build.h - Checked construction of primitives -----------------------===//
+
+#ifndef GRAFT_LIB_OPERATORS_BUILD_H
+#define GRAFT_LIB_OPERATORS_BUILD_H
+
+#include "Prim/Ops.h"
+#include "graft/Operators/TensorScope.h"
+
+namespace graft::facade {
+
+/// Refuses a type that is too large.
+mlir::Type typeFor(const TensorSpec &spec);
+
+/// Gives a new op its inferred type, checks its constraints and folds it. A
+/// violation becomes a `Refusal`.
+Tensor finish(mlir::Operation *op);
+
+inline mlir::Value asArgument(Tensor tensor) {
+  return TensorScope::unwrap(tensor);
+}
+template <typename T>
+const T &asArgument(const T &argument) {
+  return argument;
+}
+
+template <typename Op, typename... Args>
+Tensor build(const TensorSpec &result, const Args &...args) {
+  TensorScope &scope = TensorScope::current();
+  return finish(Op::create(scope.builder, scope.loc, typeFor(result),
+                           asArgument(args)...));
+}
+
+/// For ops with a shape rule. MLIR's own inferring builders abort on a
+/// violation, so the op starts with a placeholder.
+template <typename Op, typename... Args>
+Tensor buildInferred(const Args &...args) {
+  return build<Op>(TensorSpec(), args...);
+}
+
+} // namespace graft::facade
+
+#endif // GRAFT_LIB_OPERATORS_BUILD_H

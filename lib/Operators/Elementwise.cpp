@@ -1,0 +1,151 @@
+//===- Elementwise.cpp - The facade's constants and arithmetic ------------===//
+
+#include "Build.h"
+
+#include "llvm/ADT/APSInt.h"
+
+using namespace graft;
+using namespace graft::facade;
+using prim::BinaryKind;
+using prim::Comparison;
+using prim::UnaryKind;
+
+static mlir::Attribute elementAttr(double value, mlir::Type type) {
+  if (mlir::isa<mlir::FloatType>(type))
+    return mlir::FloatAttr::get(type, value);
+  if (type.isInteger(1))
+    return mlir::IntegerAttr::get(type, value != 0);
+  llvm::APSInt integer(type.getIntOrFloatBitWidth(), type.isUnsignedInteger());
+  bool exact = false;
+  llvm::APFloat(value).convertToInteger(integer, llvm::APFloat::rmTowardZero,
+                                        &exact);
+  return mlir::IntegerAttr::get(type, integer);
+}
+
+Tensor graft::table(const TensorSpec &spec, ArrayRef<double> values) {
+  auto type = mlir::cast<mlir::ShapedType>(typeFor(spec));
+  auto elements = llvm::map_to_vector(values, [&](double value) {
+    return elementAttr(value, type.getElementType());
+  });
+  return build<prim::ConstantOp>(spec,
+                                 mlir::DenseElementsAttr::get(type, elements));
+}
+
+Tensor graft::scalar(double value, ElementType element) {
+  return table({element, {}}, value);
+}
+Tensor graft::full(const TensorSpec &spec, double value) {
+  return broadcastTo(scalar(value, spec.element), spec.shape);
+}
+Tensor graft::iota(Dim count) {
+  return build<prim::IotaOp>({ElementType::I64, {count}});
+}
+
+static Shape commonShape(const Shape &lhs, const Shape &rhs) {
+  Shape result = lhs.rank() >= rhs.rank() ? lhs : rhs;
+  for (auto [size, left, right] : llvm::zip(
+           llvm::reverse(result), llvm::reverse(lhs), llvm::reverse(rhs))) {
+    require(left == right || left == 1 || right == 1,
+            "shapes must broadcast together, but got {0} and {1}", lhs, rhs);
+    size = left == 1 ? right : left;
+  }
+  return result;
+}
+
+static Tensor asTensor(Operand operand, Operand beside) {
+  return std::visit(llvm::makeVisitor([](Tensor tensor) { return tensor; },
+                                      [&](double number) {
+                                        return scalar(
+                                            number,
+                                            std::get<Tensor>(beside).element());
+                                      }),
+                    operand);
+}
+
+/// Brings two operands to one type, whose shape is at least `least`.
+static std::pair<Tensor, Tensor> align(Operand lhs, Operand rhs,
+                                       const Shape &least = {}) {
+  Tensor left = asTensor(lhs, rhs), right = asTensor(rhs, lhs);
+  require(left.element() == right.element(),
+          "operands must have one element type, but got {0} and {1}",
+          left.spec(), right.spec());
+  Shape shape = commonShape(least, commonShape(left.shape(), right.shape()));
+  return {broadcastTo(left, shape), broadcastTo(right, shape)};
+}
+
+static Tensor unary(UnaryKind kind, Tensor x) {
+  return build<prim::UnaryOp>(x.spec(), kind, x);
+}
+
+static Tensor binary(BinaryKind kind, Operand lhs, Operand rhs) {
+  auto [left, right] = align(lhs, rhs);
+  return build<prim::BinaryOp>(left.spec(), kind, left, right);
+}
+
+static Tensor compare(Comparison relation, Operand lhs, Operand rhs) {
+  auto [left, right] = align(lhs, rhs);
+  return build<prim::CompareOp>({ElementType::Bool, left.shape()}, relation,
+                                left, right);
+}
+
+Tensor graft::operator-(Tensor x) { return unary(UnaryKind::Neg, x); }
+Tensor graft::abs(Tensor x) { return unary(UnaryKind::Abs, x); }
+Tensor graft::sqrt(Tensor x) { return unary(UnaryKind::Sqrt, x); }
+Tensor graft::exp(Tensor x) { return unary(UnaryKind::Exp, x); }
+Tensor graft::expm1(Tensor x) { return unary(UnaryKind::Expm1, x); }
+Tensor graft::log1p(Tensor x) { return unary(UnaryKind::Log1p, x); }
+Tensor graft::tanh(Tensor x) { return unary(UnaryKind::Tanh, x); }
+Tensor graft::erf(Tensor x) { return unary(UnaryKind::Erf, x); }
+
+Tensor graft::operator+(Operand lhs, Operand rhs) {
+  return binary(BinaryKind::Add, lhs, rhs);
+}
+Tensor graft::operator-(Operand lhs, Operand rhs) {
+  return binary(BinaryKind::Sub, lhs, rhs);
+}
+Tensor graft::operator*(Operand lhs, Operand rhs) {
+  return binary(BinaryKind::Mul, lhs, rhs);
+}
+Tensor graft::operator/(Operand lhs, Operand rhs) {
+  return binary(BinaryKind::Div, lhs, rhs);
+}
+Tensor graft::maximum(Operand lhs, Operand rhs) {
+  return binary(BinaryKind::Max, lhs, rhs);
+}
+Tensor graft::minimum(Operand lhs, Operand rhs) {
+  return binary(BinaryKind::Min, lhs, rhs);
+}
+Tensor graft::pow(Operand base, Operand exponent) {
+  return binary(BinaryKind::Pow, base, exponent);
+}
+
+Tensor graft::equal(Operand lhs, Operand rhs) {
+  return compare(Comparison::Eq, lhs, rhs);
+}
+Tensor graft::notEqual(Operand lhs, Operand rhs) {
+  return compare(Comparison::Ne, lhs, rhs);
+}
+Tensor graft::operator<(Operand lhs, Operand rhs) {
+  return compare(Comparison::Lt, lhs, rhs);
+}
+Tensor graft::operator<=(Operand lhs, Operand rhs) {
+  return compare(Comparison::Le, lhs, rhs);
+}
+Tensor graft::operator>(Operand lhs, Operand rhs) {
+  return compare(Comparison::Gt, lhs, rhs);
+}
+Tensor graft::operator>=(Operand lhs, Operand rhs) {
+  return compare(Comparison::Ge, lhs, rhs);
+}
+
+Tensor graft::where(Tensor condition, Operand onTrue, Operand onFalse) {
+  auto [first, second] = align(onTrue, onFalse, condition.shape());
+  return build<prim::SelectOp>(
+      first.spec(),
+      broadcastTo(cast(condition, ElementType::Bool), first.shape()), first,
+      second);
+}
+
+Tensor graft::cast(Tensor x, ElementType element) {
+  return build<prim::CastOp>({element, x.shape()}, x);
+}

@@ -1,0 +1,35 @@
+//===- Activations.cpp - Nonlinear functions of one element ---------------===//
+
+#include "graft/Operators/Functions.h"
+
+#include <numbers>
+
+using namespace graft;
+
+Tensor graft::relu(Tensor x) { return maximum(x, 0); }
+
+Tensor graft::leakyRelu(Tensor x, Operand slope) {
+  return where(x > 0, x, x * slope);
+}
+
+// The unused branch sees only numbers below zero, so it cannot overflow.
+Tensor graft::elu(Tensor x, double alpha) {
+  return where(x > 0, x, alpha * expm1(minimum(x, 0)));
+}
+
+Tensor graft::selu(Tensor x) {
+  // The fixed point of Klambauer et al., "Self-Normalizing Neural Networks".
+  constexpr double scale = 1.0507009873554805, alpha = 1.6732632423543772;
+  return scale * elu(x, alpha);
+}
+
+Tensor graft::gelu(Tensor x) {
+  return 0.5 * x * (1 + erf(x * (1 / std::numbers::sqrt2)));
+}
+
+Tensor graft::sigmoid(Tensor x) { return 1 / (1 + exp(-x)); }
+
+// log(1 + exp(x)), in a form that cannot overflow.
+Tensor graft::softplus(Tensor x) { return maximum(x, 0) + log1p(exp(-abs(x))); }
+
+Tensor graft::softsign(Tensor x) { return x / (1 + abs(x)); }

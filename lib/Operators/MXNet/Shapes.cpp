@@ -1,0 +1,220 @@
+//===- Shapes.cpp - MXNet's operators on shapes ---------------------------===//
+
+#include "Families.h"
+
+using namespace graft;
+using namespace graft::mxnet;
+
+/// Replaces the one unknown size, if there is any, by what makes `count`
+/// elements.
+static Shape completeSizes(const PartialShape &sizes, Dim count) {
+  require(llvm::count(sizes, std::nullopt) <= 1,
+          "only one size can be inferred, but {0} are left open",
+          llvm::count(sizes, std::nullopt));
+  Dim known = 1;
+  for (std::optional<Dim> size : sizes)
+    known = known * size.value_or(1);
+  Shape shape;
+  for (std::optional<Dim> size : sizes) {
+    require(size || known != 0, "no size can be inferred beside a size of 0");
+    shape.push_back(size ? *size : floorDiv(count, known));
+  }
+  return shape;
+}
+
+namespace {
+struct Reshape {
+  Ints codes;
+  bool reverse = false;
+  Ints targetShape;
+  bool keepHighest = false;
+
+  void describe(Schema &schema) {
+    schema.summary("Gives the same elements another shape.");
+    schema
+        .attr("shape", codes,
+              "Sizes, where 0 copies one, -1 is inferred, -2 copies the rest, "
+              "-3 merges two, and -4 splits one into the next two")
+        .atLeast(-4);
+    schema.attr("reverse", reverse,
+                "Whether `shape` is matched from the right");
+    schema
+        .attr("target_shape", targetShape,
+              "The older form of `shape`, where 0 is inferred")
+        .atLeast(-1);
+    schema.attr("keep_highest", keepHighest,
+                "Whether the first size of `target_shape` is the input's");
+    schema.input("data");
+  }
+
+  static void infer(TypeFlow &flow) { flow.oneElementType(); }
+
+  PartialShape decode(const Shape &from) const {
+    Ints remaining = codes;
+    Shape unread = from;
+    // Both are consumed from the back.
+    if (!reverse) {
+      std::ranges::reverse(remaining);
+      std::ranges::reverse(unread);
+    }
+    auto read = [&] {
+      require(!unread.empty(), "'shape' {0} reads more axes than {1} has",
+              spell(codes), from);
+      return unread.pop_back_val();
+    };
+    auto literal = [](int64_t code) {
+      return code == -1 ? std::nullopt : std::optional<Dim>(code);
+    };
+
+    PartialShape sizes;
+    while (!remaining.empty()) {
+      int64_t code = remaining.pop_back_val();
+      if (code == 0) {
+        sizes.push_back(read());
+      } else if (code == -2) {
+        while (!unread.empty())
+          sizes.push_back(read());
+      } else if (code == -3) {
+        sizes.push_back(read() * read());
+      } else if (code == -4) {
+        require(remaining.size() >= 2,
+                "-4 must be followed by two sizes, but 'shape' is {0}",
+                spell(codes));
+        Dim whole = read();
+        Shape parts = completeSizes({literal(remaining.pop_back_val()),
+                                     literal(remaining.pop_back_val())},
+                                    whole);
+        require(parts.numElements() == whole,
+                "cannot split a size of {0} as 'shape' {1} says", whole,
+                spell(codes));
+        llvm::append_range(sizes, parts);
+      } else {
+        sizes.push_back(literal(code));
+        unread.pop_back_n(unread.empty() ? 0 : 1);
+      }
+    }
+    if (reverse)
+      std::ranges::reverse(sizes);
+    return sizes;
+  }
+
+  PartialShape decodeTarget(Tensor data) const {
+    require(!targetShape.empty(), "'shape' or 'target_shape' must be given");
+    PartialShape sizes;
+    for (int64_t size : targetShape)
+      sizes.push_back(size <= 0 ? std::nullopt : std::optional<Dim>(size));
+    if (keepHighest)
+      sizes.front() = data.dim(0);
+    return sizes;
+  }
+
+  Tensor build(Tensor data) const {
+    PartialShape sizes =
+        codes.empty() ? decodeTarget(data) : decode(data.shape());
+    return reshape(data, completeSizes(sizes, data.shape().numElements()));
+  }
+};
+
+struct Flatten {
+  static void describe(Schema &schema) {
+    schema.summary("Merges all axes after the first.");
+    schema.input("data");
+  }
+
+  static void infer(TypeFlow &flow) { flow.oneElementType(); }
+
+  static Tensor build(Tensor data) {
+    Dim batch = data.dim(0);
+    return reshape(data, {batch, data.shape().from(1).numElements()});
+  }
+};
+
+struct Transpose {
+  Ints axes;
+
+  void describe(Schema &schema) {
+    schema.summary("Reorders axes.");
+    schema.attr(
+        "axes", axes,
+        "The input's axis for each of the output's; by default, all reversed");
+    schema.input("data");
+  }
+
+  static void infer(TypeFlow &flow) { flow.oneElementType(); }
+
+  Tensor build(Tensor data) const {
+    return transpose(data, axes.empty()
+                               ? Ints(llvm::reverse(axisRange(0, data.rank())))
+                               : axes);
+  }
+};
+
+struct Concat {
+  std::optional<int64_t> count;
+  int64_t axis = 1;
+
+  void describe(Schema &schema) {
+    schema.summary("Joins tensors along an axis.");
+    schema.attr("num_args", count, "The number of inputs").atLeast(1);
+    schema.attr("dim", axis, "The axis");
+    schema.inputs("data");
+  }
+
+  static void infer(TypeFlow &flow) { flow.oneElementType(); }
+
+  Tensor build(ArrayRef<Tensor> data) const {
+    require(!count || std::cmp_equal(*count, data.size()),
+            "'num_args' is {0}, but there are {1} inputs", count.value_or(0),
+            data.size());
+    return concat(data, axis);
+  }
+};
+
+struct Zeros {
+  Ints sizes;
+  ElementType element = ElementType::F32;
+  bool hasNumpyShapes = false;
+  TensorSpec inferred;
+
+  void describe(Schema &schema) {
+    schema.summary("A tensor of zeros.");
+    schema
+        .attr("shape", sizes,
+              "The sizes. One of 0, or of -1 in NumPy mode, is inferred from "
+              "what reads the output")
+        .atLeast(-1);
+    schema.attr("dtype", element, "The element type");
+    schema.ignore({"ctx"});
+    hasNumpyShapes = schema.has(numpyShapesHint);
+  }
+
+  void infer(TypeFlow &flow) {
+    flow.output().expect({element, partialShapeOf(sizes, hasNumpyShapes)});
+    if (std::optional<TensorSpec> spec = flow.output().spec().complete())
+      inferred = *spec;
+    else
+      flow.postpone();
+  }
+
+  Tensor build() const { return full(inferred, 0); }
+};
+} // namespace
+
+std::optional<PartialShape> mxnet::partialShapeOf(ArrayRef<int64_t> sizes,
+                                                  bool hasNumpyShapes) {
+  if (sizes.empty() && !hasNumpyShapes)
+    return std::nullopt;
+  PartialShape shape;
+  for (int64_t size : sizes)
+    shape.push_back(size < (hasNumpyShapes ? 0 : 1) ? std::nullopt
+                                                    : std::optional<Dim>(size));
+  return shape;
+}
+
+void mxnet::populateShapeOps(OperatorTable &table) {
+  table.add<Reshape>("Reshape", {"reshape"});
+  table.add<Flatten>("Flatten", {"flatten"});
+  table.add<Transpose>("transpose");
+  table.add<Concat>("Concat", {"concat"});
+  table.add<Zeros>("_zeros");
+}

@@ -1,0 +1,68 @@
+//===- Movement.cpp - The facade's ways of moving elements ----------------===//
+
+#include "Build.h"
+
+using namespace graft;
+using namespace graft::facade;
+
+Tensor graft::broadcastTo(Tensor x, const Shape &shape) {
+  require(x.rank() <= shape.rank(), "cannot broadcast the shape {0} to {1}",
+          x.shape(), shape);
+  return broadcastAlong(x, shape,
+                        axisRange(shape.rank() - x.rank(), shape.rank()));
+}
+
+Tensor graft::broadcastAlong(Tensor x, const Shape &shape,
+                             ArrayRef<int64_t> axes) {
+  Shape from = x.shape();
+  if (from == shape)
+    return x;
+  // The primitive stretches nothing, so axes of size 1 are dropped and made
+  // anew.
+  Ints kept;
+  for (auto [size, axis] : llvm::zip_equal(from, axes)) {
+    require(size == 1 || size == shape[axis],
+            "cannot broadcast the shape {0} to {1}", from, shape);
+    if (size != 1)
+      kept.push_back(axis);
+  }
+  return build<prim::BroadcastOp>({x.element(), shape},
+                                  reshape(x, shape.pick(kept)), kept);
+}
+
+Tensor graft::reshape(Tensor x, const Shape &shape) {
+  return build<prim::ReshapeOp>({x.element(), shape}, x);
+}
+
+Tensor graft::transpose(Tensor x, ArrayRef<int64_t> permutation) {
+  return buildInferred<prim::TransposeOp>(
+      x, llvm::map_to_vector(permutation,
+                             [&](int64_t axis) { return x.axis(axis); }));
+}
+
+Tensor graft::slice(Tensor x, int64_t axis, Dim start, Dim count,
+                    int64_t stride) {
+  axis = x.axis(axis);
+  TensorSpec result = x.spec();
+  Shape starts(x.rank(), 0);
+  Ints strides(x.rank(), 1);
+  result.shape[axis] = count;
+  starts[axis] = start;
+  strides[axis] = stride;
+  return build<prim::SliceOp>(result, x, starts, strides);
+}
+
+Tensor graft::pad(Tensor x, const Shape &low, const Shape &high, double value) {
+  return buildInferred<prim::PadOp>(x, scalar(value, x.element()), low, high);
+}
+
+Tensor graft::concat(ArrayRef<Tensor> inputs, int64_t axis) {
+  require(!inputs.empty(), "there must be something to concatenate");
+  return buildInferred<prim::ConcatOp>(TensorScope::unwrap(inputs),
+                                       inputs.front().axis(axis));
+}
+
+Tensor graft::gather(Tensor x, Tensor indices, int64_t axis) {
+  return buildInferred<prim::GatherOp>(x, cast(indices, ElementType::I64),
+                                       x.axis(axis));
+}

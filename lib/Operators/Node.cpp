@@ -1,0 +1,100 @@
+//===- Node.cpp - One use of an operator ----------------------------------===//
+
+#include "graft/Operators/Node.h"
+
+using namespace graft;
+
+template <typename Action>
+static auto catchRefusal(Action action) -> Expected<decltype(action())> {
+  try {
+    return action();
+  } catch (const Refusal &refusal) {
+    return llvm::createStringError(refusal.what());
+  }
+}
+
+static void refuseUnknownAttributes(const OperatorTable::Entry &entry,
+                                    const AttributeMap &attributes) {
+  Schema schema;
+  entry.create()->describe(schema);
+  SmallVector<StringRef> known(schema.getIgnored());
+  for (const Schema::Attribute &attribute : schema.getAttributes())
+    known.push_back(attribute.name);
+  for (StringRef name : llvm::make_first_range(attributes)) {
+    bool isHint = name.starts_with("__") && name.ends_with("__");
+    if (!isHint && !llvm::is_contained(known, name))
+      refuse("there is no attribute {0}{1}", quote(name), suggest(name, known));
+  }
+}
+
+void Node::assignInputs(size_t count) {
+  std::vector<std::string> names;
+  bool hasList = false;
+  for (const Schema::Input &input : declared)
+    if (input.isPresent) {
+      names.push_back(input.name.str());
+      hasList |= input.isVariadic;
+    }
+  require(hasList ? count >= names.size() : count == names.size(),
+          "takes {0}{1} input{2}{3}, but got {4}", hasList ? "at least " : "",
+          names.size(), names.size() == 1 ? "" : "s",
+          names.empty() ? "" : " (" + listOf(names, "and") + ")", count);
+  for (auto [slot, input] : llvm::enumerate(declared))
+    if (input.isPresent)
+      slotOfInput.append(input.isVariadic ? count - names.size() + 1 : 1, slot);
+}
+
+Expected<Node> Node::configure(const OperatorTable::Entry &entry,
+                               const AttributeMap &attributes,
+                               size_t inputCount) {
+  return catchRefusal([&] {
+    // First, so that a misspelt attribute is not reported as a missing one.
+    refuseUnknownAttributes(entry, attributes);
+    Node node;
+    node.definition = entry.create();
+    Schema schema(&attributes);
+    node.definition->describe(schema);
+    node.declared = schema.getInputs();
+    node.outputs = schema.getOutputCount();
+    node.assignInputs(inputCount);
+    return node;
+  });
+}
+
+Expected<bool> Node::infer(MutableArrayRef<PartialSpec> inputs,
+                           MutableArrayRef<PartialSpec> results) {
+  return catchRefusal([&] {
+    TypeFlow flow;
+    for (auto [position, known] : llvm::enumerate(inputs)) {
+      const Schema::Input &slot = input(position);
+      flow.inputNames.push_back(slot.name);
+      flow.inputPorts.emplace_back(slot.isVariadic
+                                       ? formatv("input {0}", position).str()
+                                       : quote(slot.name),
+                                   &known);
+    }
+    for (auto [position, known] : llvm::enumerate(results))
+      flow.outputPorts.emplace_back(results.size() == 1
+                                        ? "the output"
+                                        : formatv("output {0}", position).str(),
+                                    &known);
+    definition->infer(flow);
+    return !flow.isPostponed &&
+           llvm::all_of(inputs, [](const PartialSpec &input) {
+             return input.complete().has_value();
+           });
+  });
+}
+
+Expected<Tensors> Node::expand(ArrayRef<Tensor> inputs) {
+  return catchRefusal([&] {
+    SmallVector<ArrayRef<Tensor>> slots;
+    for (size_t slot = 0; slot < declared.size(); ++slot) {
+      slots.push_back(inputs.take_front(llvm::count(slotOfInput, slot)));
+      inputs = inputs.drop_front(slots.back().size());
+    }
+    Tensors results = definition->build(slots);
+    results.truncate(outputs);
+    return results;
+  });
+}

@@ -1,0 +1,111 @@
+//===- Reductions.cpp - The facade's reductions, products and loops -------===//
+
+#include "Build.h"
+
+using namespace graft;
+using namespace graft::facade;
+
+static prim::BinaryKind combiner(Reduction reduction) {
+  switch (reduction) {
+  case Reduction::Sum:
+    return prim::BinaryKind::Add;
+  case Reduction::Product:
+    return prim::BinaryKind::Mul;
+  case Reduction::Max:
+    return prim::BinaryKind::Max;
+  case Reduction::Min:
+    return prim::BinaryKind::Min;
+  }
+  llvm_unreachable("unhandled reduction");
+}
+
+Tensor graft::reduce(Reduction reduction, Tensor x, ArrayRef<int64_t> axes) {
+  Shape kept = x.shape();
+  Ints resolved;
+  for (int64_t axis : axes) {
+    resolved.push_back(x.axis(axis));
+    kept[resolved.back()] = 1;
+  }
+  llvm::sort(resolved);
+  return reshape(
+      buildInferred<prim::ReduceOp>(combiner(reduction), x, resolved), kept);
+}
+
+Tensor graft::reduceWindow(Reduction reduction, Tensor x, const Window &window,
+                           int64_t firstAxis) {
+  auto overAllAxes = [&](auto values, int64_t neutral) {
+    values.insert(values.begin(), firstAxis, neutral);
+    values.resize(x.rank(), neutral);
+    return values;
+  };
+  return buildInferred<prim::ReduceWindowOp>(
+      combiner(reduction), x, overAllAxes(window.sizes, 1),
+      overAllAxes(window.strides, 1), overAllAxes(window.low, 0),
+      overAllAxes(window.high, 0));
+}
+
+Tensor graft::matmul(Tensor lhs, Tensor rhs) {
+  return buildInferred<prim::MatMulOp>(lhs, rhs);
+}
+
+Tensor graft::convolveChannelsLast(Tensor input, Tensor filter,
+                                   const Window &window,
+                                   ArrayRef<int64_t> dilations,
+                                   int64_t groups) {
+  return buildInferred<prim::ConvOp>(input, filter, window.strides, dilations,
+                                     window.low, window.high, groups);
+}
+
+ScanResult
+graft::scan(ArrayRef<Tensor> state, ArrayRef<Tensor> sequences, bool reverse,
+            function_ref<ScanResult(ArrayRef<Tensor>, ArrayRef<Tensor>)> step) {
+  TensorScope &scope = TensorScope::current();
+  Dim length = sequences.front().dim(0);
+
+  // The results' types follow from the body, so that is built first.
+  mlir::Region region;
+  mlir::Block &body = region.emplaceBlock();
+  for (Tensor part : state)
+    body.addArgument(typeFor(part.spec()), scope.loc);
+  for (Tensor sequence : sequences) {
+    require(sequence.dim(0) == length,
+            "sequences must have one length, but got {0} and {1}", length,
+            sequence.dim(0));
+    body.addArgument(typeFor({sequence.element(), sequence.shape().from(1)}),
+                     scope.loc);
+  }
+
+  SmallVector<mlir::Type> resultTypes;
+  {
+    mlir::OpBuilder inside(scope.builder.getContext());
+    // A block needs a parent before ops can be verified in it.
+    mlir::OwningOpRef<prim::ScanOp> holder =
+        prim::ScanOp::create(inside, scope.loc, mlir::TypeRange(),
+                             mlir::ValueRange(), mlir::ValueRange(), false);
+    holder->getBodyRegion().takeBody(region);
+    inside.setInsertionPointToEnd(&body);
+    TensorScope bodyScope(inside, scope.loc);
+    Tensors arguments = TensorScope::wrap(body.getArguments());
+    ScanResult next = step(ArrayRef(arguments).take_front(state.size()),
+                           ArrayRef(arguments).drop_front(state.size()));
+    for (auto [before, after] : llvm::zip_equal(state, next.state)) {
+      require(before.spec() == after.spec(),
+              "a step must keep the state's type {0}, but gives {1}",
+              before.spec(), after.spec());
+      resultTypes.push_back(typeFor(before.spec()));
+    }
+    for (Tensor output : next.outputs)
+      resultTypes.push_back(
+          typeFor({output.element(), Shape{length} | output.shape()}));
+    next.state.append(next.outputs);
+    prim::YieldOp::create(inside, scope.loc, TensorScope::unwrap(next.state));
+    region.takeBody(holder->getBodyRegion());
+  }
+
+  auto loop = prim::ScanOp::create(scope.builder, scope.loc, resultTypes,
+                                   TensorScope::unwrap(state),
+                                   TensorScope::unwrap(sequences), reverse);
+  loop.getBodyRegion().takeBody(region);
+  return {TensorScope::wrap(loop.getResults().take_front(state.size())),
+          TensorScope::wrap(loop.getResults().drop_front(state.size()))};
+}

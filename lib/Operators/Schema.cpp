@@ -1,0 +1,125 @@
+//===- Schema.cpp - Parsing and checking attributes -----------------------===//
+//
+// Attributes were printed by Python 2, Python 3, C++ or a person, so `(3L,
+// 3L)`,
+// `[3,3]`, `True` and `1` all occur.
+//
+//===----------------------------------------------------------------------===//
+
+#include "graft/Operators/Schema.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+
+#include <array>
+#include <charconv>
+
+using namespace graft;
+
+Schema::Rules &Schema::Rules::required() {
+  Attribute &attribute = schema.attributeList.back();
+  attribute.isRequired = true;
+  require(isGiven || !schema.given,
+          "the attribute '{0}' is required; it is {1}", attribute.name,
+          attribute.expected);
+  return *this;
+}
+
+Schema::Rules &Schema::Rules::atLeast(double bound) {
+  Attribute &attribute = schema.attributeList.back();
+  std::string least = AttributeSyntax<double>::print(bound);
+  attribute.expected += "; at least " + least;
+  for (double number : numbers)
+    require(number >= bound, "'{0}' must be at least {1}, but got {2}",
+            attribute.name, least,
+            quote(schema.given->find(attribute.name)->second));
+  return *this;
+}
+
+template <>
+const StringRef AttributeSyntax<bool>::expected = "True or False";
+template <>
+std::optional<bool> AttributeSyntax<bool>::parse(StringRef text) {
+  return llvm::StringSwitch<std::optional<bool>>(text)
+      .CasesLower({"true", "1"}, true)
+      .CasesLower({"false", "0"}, false)
+      .Default(std::nullopt);
+}
+template <>
+std::string AttributeSyntax<bool>::print(const bool &value) {
+  return value ? "True" : "False";
+}
+
+template <>
+const StringRef AttributeSyntax<int64_t>::expected = "an integer";
+template <>
+std::optional<int64_t> AttributeSyntax<int64_t>::parse(StringRef text) {
+  text.consume_front("+");
+  text.consume_back("L");
+  int64_t value = 0;
+  // The least integer is left out because it has no negative.
+  if (text.getAsInteger(10, value) ||
+      value == std::numeric_limits<int64_t>::min())
+    return std::nullopt;
+  return value;
+}
+template <>
+std::string AttributeSyntax<int64_t>::print(const int64_t &value) {
+  return std::to_string(value);
+}
+
+template <>
+const StringRef AttributeSyntax<double>::expected = "a number";
+template <>
+std::optional<double> AttributeSyntax<double>::parse(StringRef text) {
+  text.consume_front("+");
+  double value = 0;
+  auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() ? std::optional(value)
+                                                   : std::nullopt;
+}
+template <>
+std::string AttributeSyntax<double>::print(const double &value) {
+  std::array<char, 32> buffer;
+  return {
+      buffer.data(),
+      std::to_chars(buffer.data(), buffer.data() + buffer.size(), value).ptr};
+}
+
+template <>
+const StringRef AttributeSyntax<Ints>::expected = "a tuple of integers";
+template <>
+std::optional<Ints> AttributeSyntax<Ints>::parse(StringRef text) {
+  if ((text.starts_with("(") && text.ends_with(")")) ||
+      (text.starts_with("[") && text.ends_with("]")))
+    text = text.drop_front().drop_back().trim();
+  Ints values;
+  if (text.empty() || text == "None")
+    return values;
+  text.consume_back(",");
+  for (StringRef item : llvm::split(text, ',')) {
+    std::optional<int64_t> value = AttributeSyntax<int64_t>::parse(item.trim());
+    if (!value)
+      return std::nullopt;
+    values.push_back(*value);
+  }
+  return values;
+}
+template <>
+std::string AttributeSyntax<Ints>::print(const Ints &value) {
+  return formatv("({0})", llvm::iterator_range(value));
+}
+
+template <>
+const StringRef AttributeSyntax<ElementType>::expected =
+    "an element type such as float32";
+template <>
+std::optional<ElementType> AttributeSyntax<ElementType>::parse(StringRef text) {
+  if (std::optional<int64_t> code = AttributeSyntax<int64_t>::parse(text))
+    return findElementType(&ElementTraits::mxnetCode, *code);
+  return findElementType(&ElementTraits::numpyName, text);
+}
+template <>
+std::string AttributeSyntax<ElementType>::print(const ElementType &value) {
+  return traits(value).numpyName.str();
+}

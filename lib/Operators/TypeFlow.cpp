@@ -1,0 +1,83 @@
+//===- TypeFlow.cpp - What an operator knows of its own types -------------===//
+
+#include "graft/Operators/TypeFlow.h"
+
+#include "graft/Operators/Refusal.h"
+
+using namespace graft;
+
+std::optional<int64_t> Port::rank() const {
+  std::optional<PartialShape> sizes = spec().shape;
+  return sizes ? std::optional<int64_t>(sizes->size()) : std::nullopt;
+}
+
+std::optional<Dim> Port::dim(int64_t axis) const {
+  std::optional<PartialShape> sizes = spec().shape;
+  if (!sizes)
+    return std::nullopt;
+  auto count = static_cast<int64_t>(sizes->size());
+  require(axis >= -count && axis < count,
+          "{0} must have an axis {1}, but has type {2}", name, axis, spec());
+  return (*sizes)[axis < 0 ? axis + count : axis];
+}
+
+void Port::expect(const PartialSpec &spec) const {
+  if (!known)
+    return;
+  std::optional<PartialSpec> both = known->meet(spec);
+  if (!both) {
+    PartialSpec wanted{spec.element ? spec.element : known->element,
+                       spec.shape ? spec.shape : known->shape};
+    refuse("{0} must have type {1}, but got {2}", name, wanted, *known);
+  }
+  if (std::optional<TensorSpec> complete = both->complete())
+    require(complete->isRepresentable(),
+            "{0} would have the impossible type {1}", name, *complete);
+  *known = *both;
+}
+
+void Port::expectDim(int64_t axis, std::optional<Dim> size) const {
+  std::optional<int64_t> count = rank();
+  if (!count || dim(axis) == size)
+    return;
+  PartialShape shape(*count);
+  shape[axis < 0 ? axis + *count : axis] = size;
+  expectShape(shape);
+}
+
+Port TypeFlow::input(StringRef name) const {
+  auto found = llvm::find(inputNames, name);
+  return found == inputNames.end() ? Port("", nullptr)
+                                   : inputPorts[found - inputNames.begin()];
+}
+
+void TypeFlow::sameType(ArrayRef<Port> ports) {
+  sameShape(ports);
+  sameElement(ports);
+}
+
+/// Makes the ports agree in one part of their types. A message blames the later
+/// of two that differ.
+template <typename Part>
+static void share(ArrayRef<Port> ports, Part PartialSpec::*part) {
+  PartialSpec common;
+  for (int round = 0; round < 2; ++round)
+    for (const Port &port : ports) {
+      port.expect(common);
+      if (port.spec().*part)
+        common.*part = port.spec().*part;
+    }
+}
+
+void TypeFlow::sameShape(ArrayRef<Port> ports) {
+  share(ports, &PartialSpec::shape);
+}
+void TypeFlow::sameElement(ArrayRef<Port> ports) {
+  share(ports, &PartialSpec::element);
+}
+
+void TypeFlow::oneElementType() const {
+  std::vector<Port> ports = inputPorts;
+  llvm::append_range(ports, outputPorts);
+  sameElement(ports);
+}

@@ -1,0 +1,181 @@
+//===- ExpandOperators.cpp - Infer types and expand operators -------------===//
+//
+// An operator's results get their types from its expansion, which needs its
+// inputs' types. Where those are unknown, operators say what they must be, and
+// that can flow backwards. So inference and expansion run together, in sweeps
+// that alternate in direction until nothing changes.
+//
+//   %y = graft.operator "mxnet.Activation"(%x) {act_type = "tanh"}
+//     =>  %y = prim.unary tanh %x
+//
+// Ensures: each operator that remains has a type that could not be inferred.
+//
+//===----------------------------------------------------------------------===//
+
+#include "graft/Specialize/Passes.h"
+
+#include "Graft/Ops.h"
+#include "graft/Operators/MXNet.h"
+#include "graft/Operators/Node.h"
+#include "graft/Operators/TensorScope.h"
+
+#include <list>
+
+namespace graft {
+#define GEN_PASS_DEF_EXPANDOPERATORS
+#include "graft/Specialize/Passes.h.inc"
+} // namespace graft
+
+using namespace mlir;
+using namespace graft;
+
+static LogicalResult report(Operation *op, Error error) {
+  return emitError(op->getLoc(), llvm::toString(std::move(error)));
+}
+
+namespace {
+class Expander {
+public:
+  LogicalResult run(func::FuncOp function);
+
+private:
+  struct Pending {
+    OperatorOp op;
+    Node node;
+  };
+
+  LogicalResult enqueue(OperatorOp op);
+  LogicalResult refine(Value value, const PartialSpec &spec, Operation *blamed);
+  /// Says whether the operator was expanded, and so erased.
+  FailureOr<bool> visit(Pending &item);
+  LogicalResult expand(Pending &item);
+  LogicalResult settle();
+
+  std::list<Pending> pending;
+  bool changed = false;
+};
+} // namespace
+
+LogicalResult Expander::enqueue(OperatorOp op) {
+  const OperatorTable::Entry *entry =
+      mxnet::operators().findQualified(op.getCallee());
+  if (!entry)
+    return emitError(op.getLoc())
+           << "the operator " << quote(op.getCallee()) << " is not supported";
+  AttributeMap attributes;
+  for (NamedAttribute option : op.getOptions())
+    attributes[option.getName().str()] =
+        mlir::cast<StringAttr>(option.getValue()).str();
+  Expected<Node> node =
+      Node::configure(*entry, attributes, op.getInputs().size());
+  if (!node)
+    return report(op, node.takeError());
+  if (node->outputCount() != op.getNumResults())
+    return emitError(op.getLoc()) << "must have " << node->outputCount()
+                                  << " results, but got " << op.getNumResults();
+  pending.push_back({op, std::move(*node)});
+  return success();
+}
+
+LogicalResult Expander::refine(Value value, const PartialSpec &spec,
+                               Operation *blamed) {
+  PartialSpec before = knowledgeOf(value.getType());
+  std::optional<PartialSpec> after = before.meet(spec);
+  if (!after)
+    return emitError(blamed->getLoc(),
+                     formatv("one tensor cannot have both the type {0} and, as "
+                             "its readers need, {1}",
+                             spec, before));
+  if (*after != before) {
+    value.setType(getTypeFor(value.getContext(), *after));
+    changed = true;
+  }
+  return success();
+}
+
+LogicalResult Expander::expand(Pending &item) {
+  OpBuilder builder(item.op);
+  TensorScope scope(builder, item.op.getLoc());
+  Expected<Tensors> tensors =
+      item.node.expand(TensorScope::wrap(item.op.getInputs()));
+  if (!tensors)
+    return report(item.op, tensors.takeError());
+  for (auto [result, tensor] : llvm::zip_equal(item.op.getResults(), *tensors))
+    if (failed(refine(result, PartialSpec::of(tensor.spec()), item.op)))
+      return failure();
+  item.op.replaceAllUsesWith(TensorScope::unwrap(*tensors));
+  item.op.erase();
+  changed = true;
+  return success();
+}
+
+FailureOr<bool> Expander::visit(Pending &item) {
+  auto inputs = llvm::map_to_vector<4>(item.op.getOperandTypes(), knowledgeOf);
+  auto results = llvm::map_to_vector<4>(item.op.getResultTypes(), knowledgeOf);
+  Expected<bool> isReady = item.node.infer(inputs, results);
+  if (!isReady)
+    return report(item.op, isReady.takeError());
+  for (auto [value, spec] : llvm::zip_equal(item.op.getInputs(), inputs))
+    if (failed(refine(value, spec, item.op)))
+      return failure();
+  for (auto [value, spec] : llvm::zip_equal(item.op.getResults(), results))
+    if (failed(refine(value, spec, item.op)))
+      return failure();
+  if (*isReady && failed(expand(item)))
+    return failure();
+  return *isReady;
+}
+
+LogicalResult Expander::settle() {
+  do {
+    changed = false;
+    // Forwards, then backwards.
+    for (int sweep = 0; sweep < 2; ++sweep, pending.reverse()) {
+      for (auto item = pending.begin(); item != pending.end();) {
+        FailureOr<bool> isExpanded = visit(*item);
+        if (failed(isExpanded))
+          return failure();
+        item =
+            isExpanded.value_or(false) ? pending.erase(item) : std::next(item);
+      }
+    }
+  } while (changed);
+  return success();
+}
+
+LogicalResult Expander::run(func::FuncOp function) {
+  for (OperatorOp op : function.getOps<OperatorOp>())
+    if (failed(enqueue(op)))
+      return failure();
+  if (failed(settle()))
+    return failure();
+
+  // As in MXNet, a variable holds f32 unless something says otherwise.
+  SmallVector<Value> variables(function.getArguments());
+  for (UnboundOp op : function.getOps<UnboundOp>())
+    variables.push_back(op);
+  for (Value variable : variables) {
+    PartialSpec spec = knowledgeOf(variable.getType());
+    if (spec.element)
+      continue;
+    spec.element = ElementType::F32;
+    variable.setType(getTypeFor(function.getContext(), spec));
+    if (failed(settle()))
+      return failure();
+  }
+
+  Block &body = function.front();
+  function.setType(FunctionType::get(function.getContext(),
+                                     body.getArgumentTypes(),
+                                     body.getTerminator()->getOperandTypes()));
+  return success();
+}
+
+namespace {
+struct ExpandOperators : graft::impl::ExpandOperatorsBase<ExpandOperators> {
+  void runOnOperation() override {
+    if (!getOperation().isExternal() && failed(Expander().run(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,81 @@
+//===- RejectUnresolved.cpp - Explain what expansion had to leave ---------===//
+//
+// One cause leaves many unknowns behind it, so only the likeliest kind of cause
+// is reported: inputs without shapes, then missing weights, then operators.
+//
+// Ensures: nothing of the graft dialect remains.
+//
+//===----------------------------------------------------------------------===//
+
+#include "graft/Specialize/Passes.h"
+
+#include "Graft/Ops.h"
+#include "graft/Support/Messages.h"
+
+namespace graft {
+#define GEN_PASS_DEF_REJECTUNRESOLVED
+#include "graft/Specialize/Passes.h.inc"
+} // namespace graft
+
+using namespace mlir;
+using namespace graft;
+
+static LogicalResult rejectInputs(func::FuncOp function) {
+  LogicalResult result = success();
+  for (BlockArgument input : function.getArguments())
+    if (isa<PartialType>(input.getType()))
+      result = emitError(input.getLoc(),
+                         formatv("cannot infer this input's type beyond {0}; "
+                                 "give its shape with --shape",
+                                 knowledgeOf(input.getType())));
+  for (UnboundOp op : function.getOps<UnboundOp>()) {
+    if (op.getWeight())
+      continue;
+    std::optional<Shape> shape = knowledgeOf(op.getType()).completeShape();
+    std::string sizes =
+        shape ? StringRef(formatv("{0}", *shape).str()).trim("[]").str()
+              : "SIZES";
+    result =
+        emitError(op.getLoc(),
+                  formatv("this variable has no value; make it an input with "
+                          "--shape {0}={1} or --inputs, or put it in --params",
+                          printable(op.getVariable()), sizes));
+  }
+  return result;
+}
+
+static LogicalResult rejectWeights(func::FuncOp function) {
+  constexpr size_t mostReported = 5;
+  auto missing = llvm::to_vector(function.getOps<UnboundOp>());
+  for (auto [index, op] :
+       llvm::enumerate(MutableArrayRef(missing).take_front(mostReported))) {
+    InFlightDiagnostic error = emitError(
+        op.getLoc(),
+        formatv("this weight is missing from --params; it must have type {0}",
+                knowledgeOf(op.getType())));
+    if (index + 1 == mostReported && missing.size() > mostReported)
+      error << " (" << missing.size() - mostReported << " more are missing)";
+  }
+  return success(missing.empty());
+}
+
+static LogicalResult rejectOperators(func::FuncOp function) {
+  auto left = function.getOps<OperatorOp>();
+  if (left.empty())
+    return success();
+  OperatorOp first = *left.begin();
+  return emitError(first.getLoc(),
+                   formatv("cannot infer the output's type beyond {0}",
+                           knowledgeOf(first.getType(0))));
+}
+
+namespace {
+struct RejectUnresolved : graft::impl::RejectUnresolvedBase<RejectUnresolved> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (failed(rejectInputs(function)) || failed(rejectWeights(function)) ||
+        failed(rejectOperators(function)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,14 @@
+find_package(nlohmann_json 3.11 REQUIRED)
+
+graft_library(GraftSupport
+  Axes.cpp
+  Dim.cpp
+  ElementType.cpp
+  Files.cpp
+  Json.cpp
+  Messages.cpp
+  PartialSpec.cpp
+  TensorSpec.cpp
+
+  LINK LLVM)
+target_link_libraries(GraftSupport PRIVATE nlohmann_json::nlohmann_json)

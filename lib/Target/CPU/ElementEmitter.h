@@ -1,0 +1,114 @@
+//===- ElementEmitter.h - The general lowering of each primitive ----------===//
+//
+// Computes given elements of a tensor by asking its operands for the elements
+// that those need, down to the kernel's buffers. Fusion is just that recursion.
+// With one lane it is the plain definition of each primitive.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GRAFT_LIB_TARGET_CPU_ELEMENTEMITTER_H
+#define GRAFT_LIB_TARGET_CPU_ELEMENTEMITTER_H
+
+#include "Arithmetic.h"
+#include "KernelBuilder.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace graft::cpu {
+
+class ElementEmitter {
+public:
+  struct Options {
+    /// The lanes with which a single result may reduce neighbouring elements.
+    int64_t reductionLanes = 1;
+    /// Loops of at most this many steps in all are unrolled.
+    int64_t unrollLimit = 1;
+  };
+
+  /// `source` is the kernel as primitives. `buffers` has a flat memref for each
+  /// of its arguments, then for its result.
+  ElementEmitter(KernelBuilder &builder, mlir::func::FuncOp source,
+                 mlir::ValueRange buffers, Options options);
+
+  KernelBuilder &getBuilder() const { return builder; }
+  mlir::Value getResult() const { return result; }
+
+  /// The memref behind `tensor`, which must be one of the kernel's arguments.
+  mlir::Value bufferOf(mlir::Value tensor) const {
+    return buffers.lookup(tensor);
+  }
+
+  /// Computes the elements of `tensor` at `offset`, and stores them in the
+  /// kernel's result at `target`.
+  void emitStore(mlir::Value tensor, const Index &offset, int64_t lanes,
+                 const Index &target);
+
+  /// For a schedule that has computed the elements of `anchor` at `offset`
+  /// itself: finishes and stores them.
+  void emitEpilogue(mlir::Value anchor, mlir::Value elements,
+                    const Index &offset);
+
+private:
+  using Indices = SmallVector<Index, 4>;
+  using Step = function_ref<mlir::Value(ArrayRef<Index> position,
+                                        mlir::Value accumulator)>;
+
+  struct Known {
+    mlir::Value tensor;
+    Index offset;
+    int64_t lanes;
+    mlir::Value elements;
+  };
+
+  mlir::Value at(mlir::Value tensor, const Index &offset);
+  mlir::Value at(mlir::Value tensor, ArrayRef<Index> indices);
+  Indices indicesIn(mlir::Value tensor, const Index &offset);
+  Arithmetic arithmetic(mlir::Value tensor) const {
+    return {builder, prim::specOf(tensor).element};
+  }
+
+  mlir::Value compute(mlir::Operation *op, const Index &offset);
+  mlir::Value computeElementwise(mlir::Operation *op, const Index &offset);
+  mlir::Value compute(prim::ConstantOp op, const Index &offset);
+  mlir::Value compute(prim::IotaOp op, const Index &offset);
+  mlir::Value compute(prim::BroadcastOp op, const Index &offset);
+  mlir::Value compute(prim::TransposeOp op, const Index &offset);
+  mlir::Value compute(prim::SliceOp op, const Index &offset);
+  mlir::Value compute(prim::PadOp op, const Index &offset);
+  mlir::Value compute(prim::GatherOp op, const Index &offset);
+  mlir::Value compute(prim::ReduceOp op, const Index &offset);
+  mlir::Value compute(prim::ReduceWindowOp op, const Index &offset);
+  mlir::Value compute(prim::MatMulOp op, const Index &offset);
+  mlir::Value compute(prim::ConvOp op, const Index &offset);
+
+  /// `inside(indices)` in the lanes where `indices` lie within `tensor`, and
+  /// `outside` in the others.
+  mlir::Value guarded(mlir::Value tensor, Indices indices, mlir::Value outside,
+                      function_ref<mlir::Value(ArrayRef<Index>)> inside);
+  Index clamp(mlir::Value index, int64_t size);
+
+  /// Applies `step` at each position in `extents`.
+  mlir::Value fold(ArrayRef<int64_t> extents, mlir::Value initial, Step step);
+  mlir::Value reduceAcrossLanes(prim::ReduceOp op, ArrayRef<int64_t> extents,
+                                function_ref<Index(ArrayRef<Index>)> offsetOf);
+
+  /// Runs `body` with `count` lanes, and forgets what it computed, which may
+  /// lie in a region of its own.
+  mlir::Value scoped(int64_t count, function_ref<mlir::Value()> body);
+
+  KernelBuilder &builder;
+  Options options;
+  mlir::Value result;
+  mlir::Value resultBuffer;
+  llvm::DenseMap<mlir::Value, mlir::Value> buffers;
+  int64_t lanes = 1;
+  std::vector<Known> known;
+};
+
+/// The sizes of a tensor in a kernel.
+inline ArrayRef<int64_t> sizesOf(mlir::Value tensor) {
+  return mlir::cast<mlir::ShapedType>(tensor.getType()).getShape();
+}
+
+} // namespace graft::cpu
+
+#endif // GRAFT_LIB_TARGET_CPU_ELEMENTEMITTER_H

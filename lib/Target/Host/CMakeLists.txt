@@ -1,0 +1,17 @@
+graft_library(GraftHost
+  Bufferize.cpp
+  CodeGen.cpp
+  Executable.cpp
+  Exports.cpp
+  Header.cpp
+  Interface.cpp
+  LowerToLLVM.cpp
+  Machine.cpp
+  PlanMemory.cpp
+  RequireFixedShapes.cpp
+  WeightLayout.cpp
+
+  LINK GraftGraftDialect GraftHostDialect GraftWeights graft_rt
+       MLIRArithToLLVM MLIRBuiltinToLLVMIRTranslation MLIRControlFlowToLLVM MLIRFuncToLLVM
+       MLIRLLVMToLLVMIRTranslation MLIRMathToLLVM MLIRMemRefToLLVM MLIRPass MLIRSCFToControlFlow
+       MLIRUBToLLVM MLIRVectorToLLVM)

@@ -1,0 +1,162 @@
+//===- CodeGen.cpp - From the host program to an object file --------------===//
+
+#include "graft/Target/Host/CodeGen.h"
+
+#include "Exports.h"
+#include "Graft/Diagnostics.h"
+#include "WeightLayout.h"
+#include "graft/Support/Messages.h"
+#include "graft/Target/Host/Passes.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Object/ObjectFile.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/SmallVectorMemoryBuffer.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace graft;
+using namespace graft::host;
+
+Program::Program(Interface interface, Machine machine)
+    : interface(std::move(interface)), machine(std::move(machine)),
+      context(std::make_unique<llvm::LLVMContext>()) {}
+Program::Program(Program &&) noexcept = default;
+Program::~Program() = default;
+
+void Program::registerTranslations(mlir::DialectRegistry &registry) {
+  mlir::registerBuiltinDialectTranslation(registry);
+  mlir::registerLLVMDialectTranslation(registry);
+}
+
+/// Kernels arrive vectorized and unrolled, so LLVM's full pipeline would only
+/// cost time.
+static void tidy(llvm::Module &module, llvm::TargetMachine &target) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&target);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  llvm::ModulePassManager passes;
+  llvm::cantFail(builder.parsePassPipeline(
+      passes, "globaldce,function(early-cse,simplifycfg,loop-mssa(licm),dce)"));
+  passes.run(module, modules);
+}
+
+Expected<Program> Program::create(mlir::ModuleOp module, StringRef name,
+                                  const Machine &machine,
+                                  const WeightStore &weights) {
+  Expected<Interface> interface = Interface::of(module, name);
+  if (!interface)
+    return interface.takeError();
+  Program program(std::move(*interface), machine);
+  for (auto [key, place] : WeightLayout(module).places) {
+    const auto *weight = weights.find(key.str());
+    if (weight == weights.end() || weight->second.bytes().size() != place.size)
+      return inputError("graft", formatv("the IR needs a weight {0} of {1} "
+                                         "bytes, which its weight file lacks",
+                                         quote(key), place.size));
+    program.weights.emplace_back(place.offset, weight->second);
+  }
+
+  mlir::MLIRContext *context = module.getContext();
+  mlir::PassManager passes(context);
+  passes.addPass(createLowerToLLVM());
+  if (Error error = collectDiagnostics(context, [&] {
+        if (succeeded(passes.run(module)))
+          program.module =
+              mlir::translateModuleToLLVMIR(module, *program.context, name);
+        return mlir::success(program.module != nullptr);
+      }))
+    return error;
+
+  llvm::Module &ir = *program.module;
+  ir.setTargetTriple(machine.target().getTargetTriple());
+  ir.setDataLayout(machine.target().createDataLayout());
+  ir.setPICLevel(llvm::PICLevel::BigPIC);
+  llvm::Function *body = ir.getFunction("main");
+  // The prefix tells models apart in a profile.
+  for (llvm::Function &function : ir) {
+    if (function.isDeclaration())
+      continue;
+    function.setName(name + "." + function.getName());
+    function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
+  ir.getNamedGlobal(WeightLayout::symbol)
+      ->setVisibility(llvm::GlobalValue::HiddenVisibility);
+  addExports(*body, program.interface, machine);
+  for (llvm::Function &function : ir)
+    if (!function.isDeclaration())
+      function.setUWTableKind(llvm::UWTableKind::Default);
+  tidy(ir, machine.target());
+  return program;
+}
+
+static void generate(llvm::Module &module, const Machine &machine,
+                     llvm::CodeGenFileType type, llvm::raw_pwrite_stream &os) {
+  llvm::legacy::PassManager passes;
+  machine.target().addPassesToEmitFile(passes, os, nullptr, type);
+  passes.run(module);
+}
+
+void Program::emitIR(raw_ostream &os) { os << *module; }
+
+void Program::emitAssembly(raw_ostream &os) {
+  llvm::buffer_ostream buffer(os);
+  generate(*module, machine, llvm::CodeGenFileType::AssemblyFile, buffer);
+}
+
+/// Where in the file the bytes of the symbol `name` begin.
+static Expected<uint64_t> findInFile(StringRef file, StringRef name) {
+  auto object = llvm::object::ObjectFile::createObjectFile(
+      llvm::MemoryBufferRef(file, "object"));
+  if (!object)
+    return object.takeError();
+  for (const llvm::object::SymbolRef &symbol : (*object)->symbols()) {
+    // Mach-O adds an underscore.
+    if (llvm::cantFail(symbol.getName()).ltrim('_') != name)
+      continue;
+    const llvm::object::SectionRef section =
+        *llvm::cantFail(symbol.getSection());
+    uint64_t offset =
+        llvm::cantFail(symbol.getAddress()) - section.getAddress();
+    return llvm::cantFail(section.getContents()).data() - file.data() + offset;
+  }
+  return inputError("graft", "the object has no symbol " + name);
+}
+
+// As a constant, the weights would be copied several times on their way through
+// LLVM. Zeros cost nothing until they are written, so the object is made with
+// zeros, which are then overwritten.
+Expected<std::unique_ptr<llvm::MemoryBuffer>> Program::emitObject() {
+  llvm::SmallVector<char, 0> file;
+  if (llvm::GlobalVariable *array =
+          module->getNamedGlobal(WeightLayout::symbol)) {
+    array->setInitializer(
+        llvm::ConstantAggregateZero::get(array->getValueType()));
+    array->setExternallyInitialized(true);
+    array->setLinkage(llvm::GlobalValue::InternalLinkage);
+    constexpr size_t roomForCode = 16 << 20;
+    file.reserve(array->getValueType()->getArrayNumElements() + roomForCode);
+  }
+  llvm::raw_svector_ostream os(file);
+  generate(*module, machine, llvm::CodeGenFileType::ObjectFile, os);
+
+  if (module->getNamedGlobal(WeightLayout::symbol)) {
+    Expected<uint64_t> start = findInFile(os.str(), WeightLayout::symbol);
+    if (!start)
+      return start.takeError();
+    for (const auto &[offset, weight] : weights)
+      llvm::copy(weight.bytes(), file.begin() + *start + offset);
+  }
+  return std::make_unique<llvm::SmallVectorMemoryBuffer>(
+      std::move(file), /*RequiresNullTerminator=*/false);
+}

@@ -1,0 +1,105 @@
+//===- Executable.cpp - Load an object into this process ------------------===//
+
+#include "graft/Target/Host/Executable.h"
+
+#include "graft/Support/Messages.h"
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+
+using namespace graft;
+using namespace graft::host;
+namespace orc = llvm::orc;
+
+static Error check(graft_status status) {
+  if (status == GRAFT_OK)
+    return Error::success();
+  return inputError("graft", printable(graft_last_error()));
+}
+
+static Error loadError(Error cause) {
+  return inputError("graft", "cannot load the compiled model: " +
+                                 llvm::toString(std::move(cause)));
+}
+
+Executable::Executable() = default;
+
+Executable::~Executable() {
+  if (instance)
+    destroyFunction(instance);
+}
+
+Error Executable::link(std::unique_ptr<llvm::MemoryBuffer> object) {
+  if (Error error = orc::LLJITBuilder().create().moveInto(jit))
+    return error;
+  orc::SymbolMap runtime;
+  auto provide = [&](StringRef name, auto *function) {
+    runtime[jit->mangleAndIntern(name)] = orc::ExecutorSymbolDef::fromPtr(
+        function, llvm::JITSymbolFlags::Exported);
+  };
+  provide("graft_abi1_create", graft_abi1_create);
+  provide("graft_abi1_destroy", graft_abi1_destroy);
+  provide("graft_abi1_call", graft_abi1_call);
+  provide("graft_abi1_parallel_for", graft_abi1_parallel_for);
+  if (Error error = jit->getMainJITDylib().define(
+          orc::absoluteSymbols(std::move(runtime))))
+    return error;
+  return jit->addObjectFile(std::move(object));
+}
+
+Error Executable::bind(const Interface &interface,
+                       ArrayRef<TensorData> inputs) {
+  auto add = [&](Expected<TensorData> tensor) {
+    if (!tensor)
+      return tensor.takeError();
+    // Generated code only reads its inputs.
+    arguments.push_back(const_cast<char *>(
+        tensors.emplace_back(std::move(*tensor)).bytes().data()));
+    return Error(Error::success());
+  };
+  for (const TensorData &input : inputs)
+    if (Error error = add(input.aligned()))
+      return error;
+  for (const Argument &output : interface.outputs)
+    if (Error error = add(TensorData::allocate(output.spec)))
+      return error;
+  outputCount = interface.outputs.size();
+  return Error::success();
+}
+
+Expected<std::unique_ptr<Executable>>
+Executable::load(std::unique_ptr<llvm::MemoryBuffer> object,
+                 const Interface &interface, ArrayRef<TensorData> inputs,
+                 int threads) {
+  std::unique_ptr<Executable> executable(new Executable());
+  if (Error error = executable->link(std::move(object)))
+    return loadError(std::move(error));
+
+  auto find = [&]<typename Function>(StringRef symbol,
+                                     Function *&function) -> Error {
+    Expected<orc::ExecutorAddr> address = executable->jit->lookup(symbol);
+    if (!address)
+      return loadError(address.takeError());
+    function = address->toPtr<Function *>();
+    return Error::success();
+  };
+  graft_status (*create)(const graft_options *, graft_instance **) = nullptr;
+  if (Error error = find(interface.createSymbol(), create))
+    return error;
+  if (Error error = find(interface.packedRunSymbol(), executable->runFunction))
+    return error;
+  if (Error error =
+          find(interface.destroySymbol(), executable->destroyFunction))
+    return error;
+
+  graft_options options = GRAFT_OPTIONS_INIT;
+  options.threads = threads;
+  if (Error error = check(create(&options, &executable->instance)))
+    return error;
+  if (Error error = executable->bind(interface, inputs))
+    return error;
+  return executable;
+}
+
+Error Executable::run() {
+  return check(runFunction(instance, arguments.data()));
+}

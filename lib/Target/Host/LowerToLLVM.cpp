@@ -1,0 +1,285 @@
+//===- LowerToLLVM.cpp - Convert everything to the LLVM dialect -----------===//
+//
+// Calls and buffers become pointers. A kernel of one task is called directly;
+// any other goes through the runtime's parallel loop, by way of a small
+// function that unpacks its buffers.
+//
+// Requires: memory is planned and kernels are generated.
+//
+//===----------------------------------------------------------------------===//
+
+#include "graft/Target/Host/Passes.h"
+
+#include "Host/Ops.h"
+#include "WeightLayout.h"
+#include "graft/abi.h"
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace graft::host {
+#define GEN_PASS_DEF_LOWERTOLLVM
+#include "graft/Target/Host/Passes.h.inc"
+} // namespace graft::host
+
+using namespace mlir;
+using namespace graft;
+using namespace graft::host;
+
+namespace {
+/// Unfused where the processor has no such instruction, instead of a call into
+/// libm for each element.
+struct MultiplyAddLowering : ConvertOpToLLVMPattern<math::FmaOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(math::FmaOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    rewriter.replaceOpWithNewOp<LLVM::FMulAddOp>(
+        op, adaptor.getA(), adaptor.getB(), adaptor.getC());
+    return success();
+  }
+};
+
+/// Lowers the host's ops once the kernels that they call have their final
+/// signatures.
+class HostLowering {
+public:
+  explicit HostLowering(ModuleOp module)
+      : module(module), symbols(module), layout(module),
+        builder(module.getLoc(), module.getContext()),
+        pointer(builder.getType<LLVM::LLVMPointerType>()),
+        i64(builder.getI64Type()) {}
+
+  LogicalResult run();
+
+private:
+  // The fields of the runtime's `graft_call`, all pointers.
+  static constexpr int64_t workspaceField =
+      offsetof(graft_call, workspace) / sizeof(void *);
+  static constexpr int64_t argumentsField =
+      offsetof(graft_call, arguments) / sizeof(void *);
+
+  Value constant(uint64_t value) {
+    return LLVM::ConstantOp::create(builder, i64, static_cast<int64_t>(value));
+  }
+  Value convert(Value value, Type type) {
+    return UnrealizedConversionCastOp::create(builder, type, value)
+        .getResult(0);
+  }
+  Value address(Value value) { return convert(value, pointer); }
+  Value advance(Value base, Value bytes) {
+    return LLVM::GEPOp::create(builder, pointer, builder.getI8Type(), base,
+                               bytes);
+  }
+  Value slot(Value array, uint64_t position) {
+    return LLVM::GEPOp::create(builder, pointer, pointer, array,
+                               constant(position));
+  }
+  Value loadSlot(Value array, uint64_t position) {
+    return LLVM::LoadOp::create(builder, pointer, slot(array, position));
+  }
+
+  LLVM::LLVMFuncOp declare(StringRef name, ArrayRef<Type> parameters,
+                           LLVM::Linkage linkage);
+  LLVM::LLVMFuncOp taskFor(LLVM::LLVMFuncOp kernel);
+  Value contextFor(Operation *launch);
+  void lowerLaunch(LaunchOp op);
+  /// Gives the address that replaces the op's result, if it has one.
+  Value lower(Operation *op);
+
+  ModuleOp module;
+  SymbolTable symbols;
+  WeightLayout layout;
+  ImplicitLocOpBuilder builder;
+  Type pointer;
+  Type i64;
+  DenseMap<Operation *, Value> contexts;
+};
+} // namespace
+
+LLVM::LLVMFuncOp HostLowering::declare(StringRef name,
+                                       ArrayRef<Type> parameters,
+                                       LLVM::Linkage linkage) {
+  if (auto known = symbols.lookup<LLVM::LLVMFuncOp>(name))
+    return known;
+  OpBuilder detached(builder.getContext());
+  auto function = LLVM::LLVMFuncOp::create(
+      detached, builder.getLoc(), name,
+      LLVM::LLVMFunctionType::get(builder.getType<LLVM::LLVMVoidType>(),
+                                  parameters),
+      linkage);
+  symbols.insert(function);
+  return function;
+}
+
+/// The `graft_task` that runs `kernel` on the buffers in its context.
+LLVM::LLVMFuncOp HostLowering::taskFor(LLVM::LLVMFuncOp kernel) {
+  LLVM::LLVMFuncOp task = declare((kernel.getName() + ".task").str(),
+                                  {pointer, i64}, LLVM::Linkage::Internal);
+  if (!task.empty())
+    return task;
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(task.addEntryBlock(builder));
+  SmallVector<Value> arguments;
+  for (unsigned position : llvm::seq(kernel.getNumArguments() - 1))
+    arguments.push_back(loadSlot(task.getArgument(0), position));
+  arguments.push_back(task.getArgument(1));
+  LLVM::CallOp::create(builder, kernel, arguments);
+  LLVM::ReturnOp::create(builder, ValueRange());
+  return task;
+}
+
+/// One array on the stack serves all launches of a function.
+Value HostLowering::contextFor(Operation *launch) {
+  auto function = launch->getParentOfType<LLVM::LLVMFuncOp>();
+  Value &context = contexts[function];
+  if (context)
+    return context;
+  size_t size = 0;
+  function.walk(
+      [&](LaunchOp op) { size = std::max(size, op.getInputs().size() + 1); });
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(&function.front());
+  return context =
+             LLVM::AllocaOp::create(builder, pointer, pointer, constant(size));
+}
+
+void HostLowering::lowerLaunch(LaunchOp op) {
+  auto kernel = symbols.lookup<LLVM::LLVMFuncOp>(op.getKernel());
+  int64_t tasks =
+      kernel->getAttrOfType<IntegerAttr>(HostDialect::tasksAttr).getInt();
+  auto buffers =
+      llvm::map_to_vector(op.getOperands().drop_front(),
+                          [&](Value buffer) { return address(buffer); });
+  if (tasks == 1) {
+    buffers.push_back(constant(0));
+    LLVM::CallOp::create(builder, kernel, buffers);
+    return;
+  }
+  Value context = contextFor(op);
+  for (auto [position, buffer] : llvm::enumerate(buffers))
+    LLVM::StoreOp::create(builder, buffer, slot(context, position));
+  LLVM::LLVMFuncOp parallelFor =
+      declare("graft_abi1_parallel_for", {pointer, pointer, pointer, i64},
+              LLVM::Linkage::External);
+  LLVM::CallOp::create(
+      builder, parallelFor,
+      ValueRange{address(op.getCall()),
+                 LLVM::AddressOfOp::create(builder, taskFor(kernel)), context,
+                 constant(tasks)});
+}
+
+Value HostLowering::lower(Operation *op) {
+  return TypeSwitch<Operation *, Value>(op)
+      .Case([&](ArgumentOp argument) {
+        return loadSlot(loadSlot(address(argument.getCall()), argumentsField),
+                        argument.getPosition());
+      })
+      .Case([&](AllocOp buffer) {
+        Value workspace = loadSlot(address(buffer.getCall()), workspaceField);
+        return advance(workspace, constant(buffer.getOffset().value_or(0)));
+      })
+      .Case([&](WeightOp weight) {
+        Value weights =
+            LLVM::AddressOfOp::create(builder, pointer, WeightLayout::symbol);
+        return advance(weights,
+                       constant(layout.places.lookup(weight.getKey()).offset));
+      })
+      .Case([&](StepOp step) {
+        Value position = convert(step.getPosition(), i64);
+        Value offset =
+            LLVM::MulOp::create(builder, position, constant(step.getSize()));
+        return advance(address(step.getBuffer()), offset);
+      })
+      .Case([&](CopyOp copy) {
+        LLVM::MemcpyOp::create(builder, address(copy.getTarget()),
+                               address(copy.getSource()),
+                               constant(copy.getSize()), /*isVolatile=*/false);
+        return Value();
+      })
+      .Case([&](LaunchOp launch) {
+        lowerLaunch(launch);
+        return Value();
+      });
+}
+
+LogicalResult HostLowering::run() {
+  // Only declared: the object writer supplies the bytes.
+  builder.setInsertionPointToStart(module.getBody());
+  LLVM::GlobalOp::create(
+      builder, LLVM::LLVMArrayType::get(builder.getI8Type(), layout.size),
+      /*isConstant=*/true, LLVM::Linkage::External, WeightLayout::symbol,
+      Attribute(), GRAFT_ABI1_ALIGNMENT);
+
+  SmallVector<Operation *> ops;
+  module.walk([&](Operation *op) {
+    if (isa<HostDialect>(op->getDialect()))
+      ops.push_back(op);
+  });
+  for (Operation *op : ops) {
+    if (auto buffer = dyn_cast<AllocOp>(op); buffer && !buffer.getOffset())
+      return op->emitOpError("must be planned before it is lowered");
+    if (auto launch = dyn_cast<LaunchOp>(op);
+        launch && !symbols.lookup(launch.getKernel())
+                       ->hasAttrOfType<IntegerAttr>(HostDialect::tasksAttr))
+      return op->emitOpError("needs a kernel that has been generated");
+    builder.setInsertionPoint(op);
+    builder.setLoc(op->getLoc());
+    if (Value result = lower(op))
+      op->getResult(0).replaceAllUsesWith(
+          convert(result, op->getResult(0).getType()));
+    op->erase();
+  }
+
+  SmallVector<UnrealizedConversionCastOp> casts;
+  module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
+  reconcileUnrealizedCasts(casts);
+  return success();
+}
+
+static LogicalResult lowerUpstreamDialects(ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  LowerToLLVMOptions options(context);
+  options.useBarePtrCallConv = true;
+  LLVMTypeConverter converter(context, options);
+  converter.addConversion(
+      [&](CallType) { return LLVM::LLVMPointerType::get(context); });
+
+  RewritePatternSet patterns(context);
+  patterns.add<MultiplyAddLowering>(converter, /*benefit=*/2);
+  populateSCFToControlFlowConversionPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(converter, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+  populateFuncToLLVMConversionPatterns(converter, patterns);
+  populateMathToLLVMConversionPatterns(converter, patterns);
+  populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
+  populateVectorToLLVMConversionPatterns(converter, patterns);
+  ub::populateUBToLLVMConversionPatterns(converter, patterns);
+
+  LLVMConversionTarget target(*context);
+  target.addLegalOp<ModuleOp>();
+  target.addLegalDialect<HostDialect>();
+  return applyFullConversion(module, target, std::move(patterns));
+}
+
+namespace {
+struct LowerToLLVM : host::impl::LowerToLLVMBase<LowerToLLVM> {
+  void runOnOperation() override {
+    if (failed(lowerUpstreamDialects(getOperation())) ||
+        failed(HostLowering(getOperation()).run()))
+      signalPassFailure();
+  }
+};
+} // namespace

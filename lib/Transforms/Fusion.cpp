@@ -1,0 +1,152 @@
+//===- Fusion.cpp - Decide which primitives share a kernel ----------------===//
+//
+// A kernel computes each element of its result from its inputs, with nothing in
+// between reaching memory. Going backwards through the program, an op joins its
+// readers' kernel if that computes none of its elements twice; otherwise it
+// ends a kernel of its own. So elementwise work becomes the epilogue of the
+// product or reduction before it, or the prologue of the reduction or copy
+// after it.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Fusion.h"
+
+#include "Prim/Ops.h"
+#include "mlir/IR/Iterators.h"
+
+using namespace mlir;
+using namespace graft;
+using prim::FusibleOpInterface;
+using prim::FusionRole;
+using prim::OperandAccess;
+
+namespace {
+/// How a kernel asks for a tensor's elements.
+struct Demand {
+  /// The order of the kernel's own result.
+  static constexpr unsigned resultOrder = 0;
+
+  size_t kernel;
+  /// Demands with one order ask for the same element at the same time, so one
+  /// computation serves them all.
+  unsigned order = resultOrder;
+  bool isRepeated = false;
+  /// How many ops lie between here and the kernel's result.
+  unsigned depth = 0;
+};
+
+class Planner {
+public:
+  explicit Planner(bool fuse) : fuse(fuse) {}
+
+  void visit(FusibleOpInterface op);
+  std::vector<FusionGroup> finish();
+
+private:
+  // Kernels are emitted by recursion over their ops, and LLVM's time grows
+  // faster than a function does.
+  static constexpr unsigned maxDepth = 64;
+  static constexpr size_t maxSize = 256;
+
+  struct Kernel {
+    /// In reverse.
+    FusionGroup ops;
+    bool isScheduled = false;
+  };
+
+  /// The distinct demands on `op`, or nothing if some reader needs it in
+  /// memory.
+  std::optional<SmallVector<Demand>> collectDemands(Operation *op) const;
+  bool canJoin(FusibleOpInterface op, ArrayRef<Demand> demands) const;
+  void join(FusibleOpInterface op, Demand demand);
+
+  bool fuse;
+  std::vector<Kernel> kernels;
+  /// What each op asks of its operands, once for each demand on it.
+  DenseMap<Operation *, SmallVector<Demand, 1>> operandDemands;
+  unsigned lastOrder = Demand::resultOrder;
+};
+} // namespace
+
+std::optional<SmallVector<Demand>>
+Planner::collectDemands(Operation *op) const {
+  llvm::MapVector<std::pair<size_t, unsigned>, Demand> distinct;
+  for (Operation *user : op->getUsers()) {
+    auto found = operandDemands.find(user);
+    if (found == operandDemands.end())
+      return std::nullopt;
+    for (const Demand &demand : found->second) {
+      Demand &merged =
+          distinct.try_emplace({demand.kernel, demand.order}, demand)
+              .first->second;
+      merged.depth = std::max(merged.depth, demand.depth);
+    }
+  }
+  return llvm::to_vector(llvm::make_second_range(distinct));
+}
+
+bool Planner::canJoin(FusibleOpInterface op, ArrayRef<Demand> demands) const {
+  if (!fuse || llvm::any_of(demands, [](const Demand &demand) {
+        return demand.depth >= maxDepth;
+      }))
+    return false;
+  FusionRole role = op.getFusionRole();
+  if (role == FusionRole::View)
+    return true;
+  if (role == FusionRole::Assemble || demands.size() != 1 ||
+      demands.front().isRepeated)
+    return false;
+  const Kernel &kernel = kernels[demands.front().kernel];
+  if (kernel.ops.size() >= maxSize ||
+      kernel.ops.front()->getBlock() != op->getBlock())
+    return false;
+  return role == FusionRole::Map ||
+         (!kernel.isScheduled && demands.front().order == Demand::resultOrder);
+}
+
+void Planner::join(FusibleOpInterface op, Demand demand) {
+  Kernel &kernel = kernels[demand.kernel];
+  if (kernel.ops.empty() || kernel.ops.back() != op)
+    kernel.ops.push_back(op);
+  kernel.isScheduled |= op.getFusionRole() == FusionRole::Anchor ||
+                        op.getFusionRole() == FusionRole::Assemble;
+
+  OperandAccess access = op.getOperandAccess();
+  if (access == OperandAccess::Buffer)
+    return;
+  if (access != OperandAccess::Aligned)
+    demand.order = ++lastOrder;
+  demand.isRepeated |= access == OperandAccess::Repeated;
+  ++demand.depth;
+  operandDemands[op].push_back(demand);
+}
+
+void Planner::visit(FusibleOpInterface op) {
+  if (std::optional<SmallVector<Demand>> demands = collectDemands(op);
+      demands && canJoin(op, *demands)) {
+    for (const Demand &demand : *demands)
+      join(op, demand);
+  } else if (!isa<prim::ReshapeOp>(op)) {
+    kernels.emplace_back();
+    join(op, {kernels.size() - 1});
+  }
+}
+
+std::vector<FusionGroup> Planner::finish() {
+  std::vector<FusionGroup> groups;
+  for (Kernel &kernel : llvm::reverse(kernels))
+    groups.emplace_back(llvm::reverse(kernel.ops));
+  return groups;
+}
+
+std::vector<FusionGroup> graft::planFusion(Operation *function, bool fuse) {
+  Planner planner(fuse);
+  function->walk<WalkOrder::PostOrder, ReverseIterator>(
+      [&](FusibleOpInterface op) {
+        if (op->use_empty())
+          op->erase();
+        else
+          planner.visit(op);
+      });
+  return planner.finish();
+}

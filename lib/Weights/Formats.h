@@ -1,0 +1,26 @@
+//===- Formats.h - One reader for each file format ------------------------===//
+
+#ifndef GRAFT_LIB_WEIGHTS_FORMATS_H
+#define GRAFT_LIB_WEIGHTS_FORMATS_H
+
+#include "graft/Weights/TensorData.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <vector>
+
+namespace graft::formats {
+
+/// A whole file. Tensors that point into it keep it alive.
+using File = std::shared_ptr<const llvm::MemoryBuffer>;
+
+/// A file's tensors under the names that it gives them, which may repeat.
+using Entries = std::vector<std::pair<std::string, TensorData>>;
+
+Expected<Entries> readParams(const File &file);
+Expected<Entries> readSafetensors(const File &file);
+Expected<Entries> readNpz(const File &file);
+Expected<Entries> readJson(const File &file);
+
+} // namespace graft::formats
+
+#endif // GRAFT_LIB_WEIGHTS_FORMATS_H

@@ -1,0 +1,234 @@
+//===- JsonTensors.cpp - Tensors written as JSON --------------------------===//
+//
+// {"type": "f32[2,2]", "data": [1, 2, 3, 4]}
+//
+// `data` is flat, nested as the shape is, or one value for all elements.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Formats.h"
+
+#include "graft/Support/Json.h"
+#include "graft/Support/Messages.h"
+#include "graft/Weights/TensorFiles.h"
+#include "llvm/ADT/APFloat.h"
+#include "llvm/ADT/APSInt.h"
+#include "llvm/ADT/StringSwitch.h"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+
+using namespace graft;
+using namespace graft::formats;
+using llvm::APFloat;
+using llvm::APInt;
+using llvm::APSInt;
+
+static const llvm::fltSemantics &semanticsOf(ElementType type) {
+  switch (type) {
+  case ElementType::F16:
+    return APFloat::IEEEhalf();
+  case ElementType::BF16:
+    return APFloat::BFloat();
+  case ElementType::F32:
+    return APFloat::IEEEsingle();
+  default:
+    return APFloat::IEEEdouble();
+  }
+}
+
+static std::optional<uint64_t> encodeFloat(const Json &value,
+                                           ElementType type) {
+  std::optional<double> number = value.asNumber();
+  if (const auto *word = value.as<std::string>())
+    number = llvm::StringSwitch<std::optional<double>>(*word)
+                 .Case("nan", NAN)
+                 .Case("inf", INFINITY)
+                 .Case("-inf", -INFINITY)
+                 .Default(std::nullopt);
+  if (!number)
+    return std::nullopt;
+  APFloat rounded(*number);
+  bool inexact = false;
+  if (rounded.convert(semanticsOf(type), APFloat::rmNearestTiesToEven,
+                      &inexact) &
+      APFloat::opOverflow)
+    return std::nullopt;
+  return rounded.bitcastToAPInt().getZExtValue();
+}
+
+static std::optional<uint64_t> encodeInteger(const Json &value,
+                                             ElementType type) {
+  APSInt number(/*BitWidth=*/65, /*isUnsigned=*/false);
+  bool exact = true;
+  if (const auto *integer = value.as<int64_t>())
+    number = APSInt::get(*integer);
+  else if (const auto *large = value.as<uint64_t>())
+    number = APSInt::getUnsigned(*large);
+  else if (const auto *truth = value.as<bool>();
+           truth && type == ElementType::Bool)
+    number = APSInt::get(*truth);
+  else if (const auto *real = value.as<double>())
+    APFloat(*real).convertToInteger(number, APFloat::rmTowardZero, &exact);
+  else
+    return std::nullopt;
+
+  unsigned bits = type == ElementType::Bool ? 1 : 8 * traits(type).bytes;
+  bool isUnsigned = traits(type).kind != ElementKind::Signed;
+  if ((!exact && value.asNumber() != 0) ||
+      APSInt::compareValues(number, APSInt::getMinValue(bits, isUnsigned)) <
+          0 ||
+      APSInt::compareValues(number, APSInt::getMaxValue(bits, isUnsigned)) > 0)
+    return std::nullopt;
+  return number.extOrTrunc(64).getZExtValue();
+}
+
+namespace {
+class TensorReader {
+public:
+  TensorReader(const JsonDocument &document, StringRef name)
+      : document(document), name(name) {}
+
+  Expected<TensorData> read(const Json &value);
+
+private:
+  Error error(const Json &at, const Twine &message) const {
+    return document.error(at, "tensor " + quote(name) + ": " + message);
+  }
+
+  /// Appends the values in `data`, which must be nested as `sizes` says.
+  Error collect(const Json &data, ArrayRef<int64_t> sizes);
+
+  const JsonDocument &document;
+  StringRef name;
+  TensorSpec spec;
+  std::vector<uint64_t> elements;
+};
+} // namespace
+
+Error TensorReader::collect(const Json &data, ArrayRef<int64_t> sizes) {
+  if (sizes.empty()) {
+    std::optional<uint64_t> bits = isFloat(spec.element)
+                                       ? encodeFloat(data, spec.element)
+                                       : encodeInteger(data, spec.element);
+    if (!bits)
+      return error(data, formatv("{0} is not a value of type {1}",
+                                 data.describe(), spec.element));
+    elements.push_back(*bits);
+    return Error::success();
+  }
+  const auto *array = data.as<Json::Array>();
+  if (!array || std::cmp_not_equal(array->size(), sizes.front()))
+    return error(data,
+                 formatv("type {0} needs an array of {1} here, but got {2}",
+                         spec, sizes.front(),
+                         array ? formatv("one of {0}", array->size()).str()
+                               : data.describe()));
+  for (const Json &item : *array)
+    if (Error failure = collect(item, sizes.drop_front()))
+      return failure;
+  return Error::success();
+}
+
+Expected<TensorData> TensorReader::read(const Json &value) {
+  const Json *type = value.find("type"), *data = value.find("data");
+  if (!type || !data)
+    return error(
+        value,
+        R"(must be written as {"type": "f32[2]", "data": [1, 2]}, but got )" +
+            value.describe());
+  const auto *spelling = type->as<std::string>();
+  std::optional<TensorSpec> parsed =
+      spelling ? TensorSpec::parse(*spelling) : std::nullopt;
+  if (!parsed || !parsed->shape.isFixed() || !parsed->isRepresentable())
+    return error(
+        *type,
+        "'type' must be an element type and sizes, as in 'f32[2,3]', but got " +
+            type->describe());
+  spec = *parsed;
+
+  int64_t count = spec.shape.numElements().value();
+  Ints nesting;
+  if (const auto *array = data->as<Json::Array>())
+    nesting = !array->empty() && array->front().as<Json::Array>()
+                  ? spec.shape.values()
+                  : Ints{count};
+  if (Error failure = collect(*data, nesting))
+    return failure;
+
+  Expected<TensorData> tensor = TensorData::allocate(spec);
+  int64_t width = traits(spec.element).bytes;
+  for (int64_t index = 0; tensor && index < count; ++index)
+    std::memcpy(tensor->mutableBytes() + index * width,
+                &elements[nesting.empty() ? 0 : index], width);
+  return tensor;
+}
+
+Expected<Entries> formats::readJson(const File &file) {
+  Expected<JsonDocument> document =
+      JsonDocument::parse(file->getBuffer(), file->getBufferIdentifier());
+  if (!document)
+    return document.takeError();
+  const Json &root = document->root();
+  if (!root.as<Json::Object>())
+    return document->error(
+        root, "expected an object that maps names to tensors, but got " +
+                  root.describe());
+  if (root.find("nodes") && root.find("heads"))
+    return document->error(root, "expected tensors, but this is a graph");
+
+  Entries entries;
+  for (const auto &[name, value] : *root.as<Json::Object>()) {
+    Expected<TensorData> tensor = TensorReader(*document, name).read(value);
+    if (!tensor)
+      return tensor.takeError();
+    entries.emplace_back(name, std::move(*tensor));
+  }
+  return entries;
+}
+
+static void writeFloat(const APFloat &value, ElementType type,
+                       llvm::json::OStream &json) {
+  if (value.isNaN())
+    return json.value("nan");
+  if (value.isInfinity())
+    return json.value(value.isNegative() ? "-inf" : "inf");
+  std::array<char, 32> buffer;
+  char *first = buffer.data(), *last = first + buffer.size();
+  std::string text(
+      first, type == ElementType::F32
+                 ? std::to_chars(first, last, value.convertToFloat()).ptr
+                 : std::to_chars(first, last, value.convertToDouble()).ptr);
+  json.rawValue(text.find_first_of(".e") == std::string::npos ? text + ".0"
+                                                              : text);
+}
+
+static void writeElement(const char *bytes, ElementType type,
+                         llvm::json::OStream &json) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, traits(type).bytes);
+  APInt bits(8 * traits(type).bytes, word);
+  switch (traits(type).kind) {
+  case ElementKind::Bool:
+    return json.value(word != 0);
+  case ElementKind::Signed:
+    return json.value(bits.getSExtValue());
+  case ElementKind::Unsigned:
+    return json.value(word);
+  case ElementKind::Float:
+    return writeFloat(APFloat(semanticsOf(type), bits), type, json);
+  }
+}
+
+void graft::writeJson(const TensorData &tensor, llvm::json::OStream &json) {
+  ElementType type = tensor.spec().element;
+  json.object([&] {
+    json.attribute("type", formatv("{0}", tensor.spec()).str());
+    json.attributeArray("data", [&] {
+      for (size_t at = 0; at < tensor.bytes().size(); at += traits(type).bytes)
+        writeElement(tensor.bytes().data() + at, type, json);
+    });
+  });
+}

@@ -1,0 +1,40 @@
+# Declares graft's libraries and programs, which all share one precompiled header.
+
+include(PrecompiledHeader)
+
+add_custom_target(GraftGenerated)
+
+# graft_tablegen(<file.td> <output> <flags> [<output> <flags>]...)
+function(graft_tablegen source)
+  set(LLVM_TARGET_DEFINITIONS ${source})
+  while(ARGN)
+    list(POP_FRONT ARGN output flags)
+    separate_arguments(flags)
+    cmake_path(GET output PARENT_PATH folder)
+    file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
+    mlir_tablegen(${output} ${flags})
+  endwhile()
+  string(MAKE_C_IDENTIFIER "Generate_${source}" target)
+  add_custom_target(${target} DEPENDS ${TABLEGEN_OUTPUT})
+  add_dependencies(GraftGenerated ${target})
+endfunction()
+
+function(graft_configure_target target)
+  target_link_libraries(${target} PUBLIC ${ARGN})
+  add_dependencies(${target} GraftGenerated)
+  graft_use_precompiled_header(${target})
+endfunction()
+
+# graft_library(<name> <source>... LINK <library>...)
+function(graft_library name)
+  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  graft_configure_target(${name} ${ARG_LINK})
+endfunction()
+
+# graft_program(<name> <source>... LINK <library>...)
+function(graft_program name)
+  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  graft_configure_target(${name} ${ARG_LINK})
+endfunction()

@@ -1,0 +1,146 @@
+//===- Commands.cpp - What each command of graft does ---------------------===//
+
+#include "Commands.h"
+
+#include "graft/Operators/MXNet.h"
+#include "graft/Support/Messages.h"
+#include "graft/Weights/TensorFiles.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <chrono>
+
+using namespace graft;
+
+static Error checkOutputIsNoInput(const Request &request) {
+  for (StringRef input : {request.graph, request.params, request.inputs})
+    if (!OutputFiles::isStream(request.output) &&
+        llvm::sys::fs::equivalent(input, request.output))
+      return inputError(
+          request.output,
+          "this file is an input, so it cannot be the output too");
+  return Error::success();
+}
+
+Error graft::compile(Request request) {
+  if (Error error = checkOutputIsNoInput(request))
+    return error;
+  if (request.lastPhase == Phase::Object &&
+      !OutputFiles::isStream(request.output))
+    request.settings.defaultName =
+        host::makeIdentifier(llvm::sys::path::stem(request.output));
+  Expected<Compilation> compilation = Compilation::open(
+      request.graph, request.params, request.inputSpecs, request.settings);
+  if (!compilation)
+    return compilation.takeError();
+  return std::move(*compilation).emit(request.lastPhase, request.output);
+}
+
+static Expected<Compilation::Loaded> load(const Request &request) {
+  NamedTensors inputs;
+  if (!request.inputs.empty())
+    if (Error error = readTensors(request.inputs).moveInto(inputs))
+      return error;
+  InputSpecs specs;
+  for (const auto &[name, tensor] : inputs)
+    specs[name] = PartialSpec::of(tensor.spec());
+  Expected<Compilation> compilation =
+      Compilation::open(request.graph, request.params, specs, request.settings);
+  if (!compilation)
+    return compilation.takeError();
+  return std::move(*compilation).load(inputs, request.threads);
+}
+
+static void writeResultAsJson(ArrayRef<TensorData> outputs, raw_ostream &os) {
+  llvm::json::OStream json(os);
+  json.object([&] {
+    json.attributeArray("output", [&] {
+      for (const TensorData &output : outputs)
+        writeJson(output, json);
+    });
+    json.attributeObject("parameters", [] {});
+  });
+  os << '\n';
+}
+
+/// The outputs under their own names, with a number added where two heads have
+/// one name.
+static NamedTensors nameOutputs(const Compilation::Loaded &model) {
+  NamedTensors named;
+  for (auto [argument, tensor] :
+       llvm::zip_equal(model.interface.outputs, model.executable->outputs())) {
+    std::string stem = printable(argument.name), name = stem;
+    for (int copy = 2; !named.try_emplace(name, tensor).second; ++copy)
+      name = stem + "_" + std::to_string(copy);
+  }
+  return named;
+}
+
+Error graft::run(const Request &request) {
+  if (Error error = checkOutputIsNoInput(request))
+    return error;
+  Expected<Compilation::Loaded> model = load(request);
+  if (!model)
+    return model.takeError();
+  if (Error error = model->executable->run())
+    return error;
+
+  std::string archive;
+  StringRef path = request.output;
+  bool isNpz = path.ends_with_insensitive(".npz");
+  if (isNpz)
+    if (Error error = encodeNpz(nameOutputs(*model)).moveInto(archive))
+      return error;
+  OutputFiles files;
+  if (Error error = files.write(path, [&](raw_ostream &os) {
+        if (isNpz)
+          os << archive;
+        else if (path.ends_with_insensitive(".safetensors"))
+          writeSafetensors(nameOutputs(*model), os);
+        else
+          writeResultAsJson(model->executable->outputs(), os);
+      }))
+    return error;
+  return files.commit();
+}
+
+Error graft::bench(const Request &request) {
+  Expected<Compilation::Loaded> model = load(request);
+  if (!model)
+    return model.takeError();
+
+  // The first calls fault pages in and wake threads.
+  int warmUps = std::clamp(request.repeat / 10, 2, 100);
+  std::vector<double> times;
+  for (int call = -warmUps; call < request.repeat; ++call) {
+    auto start = std::chrono::steady_clock::now();
+    if (Error error = model->executable->run())
+      return error;
+    std::chrono::duration<double, std::milli> elapsed =
+        std::chrono::steady_clock::now() - start;
+    if (call >= 0)
+      times.push_back(elapsed.count());
+  }
+  llvm::sort(times);
+  double median = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+
+  return OutputFiles().write("-", [&](raw_ostream &os) {
+    if (request.json)
+      os << formatv(
+          R"({{"median_ms": {0:f6}, "min_ms": {1:f6}, "repeat": {2}, "workspace_bytes": {3}})",
+          median, times.front(), request.repeat,
+          model->interface.workspaceBytes);
+    else
+      os << formatv("median {0:f4} ms, minimum {1:f4} ms, over {2} calls",
+                    median, times.front(), request.repeat);
+    os << '\n';
+  });
+}
+
+Error graft::listOperators() {
+  return OutputFiles().write("-", [](raw_ostream &os) {
+    os << "# MXNet operators\n\n`graft operators` prints this page from the "
+          "operators' own declarations.\n";
+    mxnet::operators().printReference(os);
+  });
+}

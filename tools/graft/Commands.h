@@ -1,0 +1,37 @@
+//===- Commands.h - What each command of graft does -----------------------===//
+
+#ifndef GRAFT_TOOLS_GRAFT_COMMANDS_H
+#define GRAFT_TOOLS_GRAFT_COMMANDS_H
+
+#include "graft/Driver/Compilation.h"
+
+namespace graft {
+
+/// A parsed command line.
+struct Request {
+  std::string graph;
+  std::string params;
+  Settings settings;
+  std::string output;
+
+  // For `compile`.
+  InputSpecs inputSpecs;
+  Phase lastPhase = Phase::Object;
+
+  // For `run` and `bench`.
+  std::string inputs;
+  int threads = 0;
+
+  // For `bench`.
+  int repeat = 100;
+  bool json = false;
+};
+
+Error compile(Request request);
+Error run(const Request &request);
+Error bench(const Request &request);
+Error listOperators();
+
+} // namespace graft
+
+#endif // GRAFT_TOOLS_GRAFT_COMMANDS_H

@@ -1,0 +1,190 @@
+//===- graft.cpp - The command line ---------------------------------------===//
+
+#include "Commands.h"
+
+#include "graft/Support/Messages.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/PrettyStackTrace.h"
+
+#include <CLI/CLI.hpp>
+
+using namespace graft;
+
+namespace {
+enum ExitStatus : uint8_t { Success = 0, BadInput = 1, BadCommandLine = 2 };
+} // namespace
+
+/// Adds a flag that may be repeated, each time as `NAME=VALUE`, to say one part
+/// of an input's type.
+template <typename Part, typename Parse>
+static void addInputFlag(CLI::App &command, const std::string &flag,
+                         const std::string &example, const std::string &help,
+                         InputSpecs &specs, Part PartialSpec::*part,
+                         Parse parse) {
+  auto read = [=, &specs](const std::vector<std::string> &values) {
+    for (StringRef text : values) {
+      // The user's name may itself hold an equals sign.
+      auto [name, written] = text.rsplit('=');
+      Part value = parse(written);
+      if (name == text || !value)
+        throw CLI::ValidationError(flag + " must be like " + example +
+                                   ", but got " + quote(text));
+      if (std::exchange(specs[name.str()].*part, value))
+        throw CLI::ValidationError(flag + " is given twice for " + quote(name));
+    }
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          flag, read, help + ", as in " + example)
+      ->allow_extra_args(false)
+      ->type_name("NAME=VALUE");
+}
+
+static CLI::App &addModelCommand(CLI::App &app, const std::string &name,
+                                 const std::string &summary, Request &request) {
+  CLI::App &command = *app.add_subcommand(name, summary);
+  Settings &settings = request.settings;
+  command
+      .add_option("graph", request.graph,
+                  "An NNVM symbol file, or a .mlir file that --emit wrote")
+      ->required()
+      ->type_name("FILE");
+  command
+      .add_option("--params", request.params,
+                  "The weights: .params, .safetensors, .npz or .json")
+      ->type_name("FILE");
+  command.add_option("--target", "The kind of device")
+      ->check(CLI::IsMember({"cpu"}));
+  command.add_option("--cpu", settings.cpu,
+                     "The processor, as LLVM names it: x86-64-v3, neoverse-n1 "
+                     "(default: this one)");
+  command.add_option("--triple", settings.triple,
+                     "The system: aarch64-linux-gnu (default: this one)");
+  command
+      .add_option_function<int>(
+          "-O", [&settings](int level) { settings.optimize = level > 0; },
+          "0 for plain loops, with no fusion and no reuse of memory; any other "
+          "level is the default")
+      ->check(CLI::Range(0, 3));
+  return command;
+}
+
+static CLI::App &addCompile(CLI::App &app, Request &request) {
+  CLI::App &command = addModelCommand(
+      app, "compile", "Compile a graph into an object file and a C header",
+      request);
+  addInputFlag(command, "--shape", "data=1,3,224,224", "An input's shape",
+               request.inputSpecs, &PartialSpec::shape, [](StringRef text) {
+                 std::optional<Shape> shape = Shape::parse(text);
+                 return shape
+                            ? PartialSpec::of({ElementType::F32, *shape}).shape
+                            : std::nullopt;
+               });
+  addInputFlag(command, "--type", "ids=i32",
+               "An input's element type, if it is not the inferred one",
+               request.inputSpecs, &PartialSpec::element, [](StringRef text) {
+                 return findElementType(&ElementTraits::name, text);
+               });
+  command
+      .add_option("--name", request.settings.name,
+                  "The prefix of the C functions (default: the output's name)")
+      ->check([](const std::string &name) {
+        return host::isUsableName(name)
+                   ? ""
+                   : "must be a free C identifier, such as " +
+                         host::makeIdentifier(name) + ", but got " +
+                         quote(name);
+      });
+  command
+      .add_option_function<std::string>(
+          "--emit",
+          [&request](const std::string &name) {
+            request.lastPhase = parsePhase(name).value_or(Phase::Object);
+          },
+          "Stop after this phase, and write the program as it then stands")
+      ->check(CLI::IsMember(
+          std::vector<std::string>(phaseNames().begin(), phaseNames().end())));
+  command
+      .add_option("-o,--output", request.output,
+                  "The object; its header goes beside it. With --emit, "
+                  "standard output by default")
+      ->type_name("FILE");
+  command.final_callback([&request] {
+    if (request.lastPhase == Phase::Object && request.output.empty())
+      throw CLI::RequiredError("-o");
+    if (StringRef(request.output).ends_with(".h"))
+      throw CLI::ValidationError(
+          "-o names the object, as in model.o; the header goes beside it");
+  });
+  return command;
+}
+
+static CLI::App &addRunningCommand(CLI::App &app, const std::string &name,
+                                   const std::string &summary,
+                                   Request &request) {
+  CLI::App &command = addModelCommand(app, name, summary, request);
+  command
+      .add_option("--inputs", request.inputs,
+                  "The inputs by name: .json, .npz or .safetensors")
+      ->type_name("FILE");
+  command
+      .add_option("--threads", request.threads,
+                  "The most threads to use (default: one for each processor)")
+      ->check(CLI::Range(0, 4096));
+  return command;
+}
+
+static ExitStatus execute(int argc, char **argv) {
+  CLI::App app("graft compiles tensor graphs ahead of time.", "graft");
+  app.require_subcommand(1);
+  app.failure_message([](const CLI::App *, const CLI::Error &error) {
+    return "graft: error: " + printable(error.what()) +
+           "\nRun with --help for more information.\n";
+  });
+
+  Request request;
+  CLI::App &compileCommand = addCompile(app, request);
+  CLI::App &runCommand = addRunningCommand(
+      app, "run", "Compile a graph and call it once", request);
+  runCommand
+      .add_option("-o,--output", request.output,
+                  "The results: .json, .npz or .safetensors (default: JSON on "
+                  "standard output)")
+      ->type_name("FILE");
+  CLI::App &benchCommand = addRunningCommand(
+      app, "bench", "Compile a graph and time its calls", request);
+  benchCommand
+      .add_option("--repeat", request.repeat, "The number of calls to time")
+      ->capture_default_str()
+      ->check(CLI::Range(1, 100'000'000));
+  benchCommand.add_flag("--json", request.json, "Print the times as JSON");
+  app.add_subcommand("operators",
+                     "Print the reference for all supported operators");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError &error) {
+    return app.exit(error) == 0 ? Success : BadCommandLine;
+  }
+  if (request.output.empty())
+    request.output = "-";
+
+  Error error = [&] {
+    if (compileCommand)
+      return compile(request);
+    if (runCommand)
+      return run(request);
+    return benchCommand ? bench(request) : listOperators();
+  }();
+  if (!error)
+    return Success;
+  llvm::errs() << llvm::toString(std::move(error)) << '\n';
+  return BadInput;
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM process(argc, argv);
+  llvm::setBugReportMsg("graft has crashed. That is a bug in graft, whatever "
+                        "the input; please report it with this trace.\n");
+  return execute(argc, argv);
+}
