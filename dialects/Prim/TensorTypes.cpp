@@ -23,8 +23,9 @@ Type prim::getElementType(MLIRContext *context, ElementType element) {
     return BFloat16Type::get(context);
   if (element == ElementType::F16)
     return Float16Type::get(context);
-  return element == ElementType::F32 ? Type(Float32Type::get(context))
-                                     : Float64Type::get(context);
+  if (element == ElementType::F32)
+    return Float32Type::get(context);
+  return Float64Type::get(context);
 }
 
 RankedTensorType prim::getTensorType(MLIRContext *context,

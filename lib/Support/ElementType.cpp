@@ -3,6 +3,7 @@
 #include "graft/Support/ElementType.h"
 
 using namespace graft;
+using llvm::APFloat;
 
 ArrayRef<ElementTraits> graft::allElementTypes() {
   using enum ElementType;
@@ -34,6 +35,23 @@ ElementType graft::computeType(ElementType type) {
   return type == ElementType::F16 || type == ElementType::BF16
              ? ElementType::F32
              : type;
+}
+
+const llvm::fltSemantics &graft::semanticsOf(ElementType type) {
+  switch (type) {
+  case ElementType::F16:
+    return APFloat::IEEEhalf();
+  case ElementType::BF16:
+    return APFloat::BFloat();
+  case ElementType::F32:
+    return APFloat::IEEEsingle();
+  default:
+    return APFloat::IEEEdouble();
+  }
+}
+
+double graft::largestFinite(ElementType type) {
+  return APFloat::getLargest(semanticsOf(type)).convertToDouble();
 }
 
 raw_ostream &graft::operator<<(raw_ostream &os, ElementType type) {

@@ -26,19 +26,6 @@ using llvm::APFloat;
 using llvm::APInt;
 using llvm::APSInt;
 
-static const llvm::fltSemantics &semanticsOf(ElementType type) {
-  switch (type) {
-  case ElementType::F16:
-    return APFloat::IEEEhalf();
-  case ElementType::BF16:
-    return APFloat::BFloat();
-  case ElementType::F32:
-    return APFloat::IEEEsingle();
-  default:
-    return APFloat::IEEEdouble();
-  }
-}
-
 static std::optional<uint64_t> encodeFloat(const Json &value,
                                            ElementType type) {
   std::optional<double> number = value.asNumber();

@@ -4,6 +4,7 @@
 #define GRAFT_SUPPORT_ELEMENTTYPE_H
 
 #include "graft/Support/LLVM.h"
+#include "llvm/ADT/APFloat.h"
 
 #include <cstdint>
 #include <optional>
@@ -61,6 +62,10 @@ inline bool isFloat(ElementType type) {
 /// The type in which arithmetic on `type` is done: f32 for the 16-bit floats,
 /// otherwise `type` itself.
 ElementType computeType(ElementType type);
+
+/// These require a float type.
+const llvm::fltSemantics &semanticsOf(ElementType type);
+double largestFinite(ElementType type);
 
 raw_ostream &operator<<(raw_ostream &os, ElementType type);
 

@@ -45,8 +45,11 @@ Tensor graft::averagePool(Tensor x, Layout layout, const Window &window,
     overCounted.low[axis] = window.low[axis] - countedLow[axis];
     overCounted.high[axis] = window.high[axis] - countedHigh[axis];
   }
-  Tensor counts = reduceWindow(
-      Reduction::Sum, full({sums.element(), counted}, 1), overCounted, 0);
+  // A window that covers nothing gives 0.
+  Tensor counts =
+      maximum(reduceWindow(Reduction::Sum, full({sums.element(), counted}, 1),
+                           overCounted, 0),
+              1);
   return cast(sums / broadcastAlong(counts, sums.shape(), spaceAxes),
               x.element());
 }

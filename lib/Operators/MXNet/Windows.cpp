@@ -18,6 +18,12 @@ static Ints perAxis(StringRef name, const Ints &values, int64_t spaceRank,
   return values;
 }
 
+/// Whether the window can lie wholly in the padding, which is at least as wide
+/// on the right as on the left.
+static bool canMissData(const Window &window) {
+  return !llvm::equal(window.high, window.sizes, provablyLess);
+}
+
 namespace {
 /// The attributes that convolution and pooling share.
 struct Sliding {
@@ -232,10 +238,15 @@ struct Pooling : Sliding {
     }
 
     Window declared = windowOver(data), window = withOverhang(declared, data);
-    if (kind != Kind::Average)
-      return combine(data, [&](Reduction reduction, Tensor x) {
+    if (kind != Kind::Average) {
+      Tensor result = combine(data, [&](Reduction reduction, Tensor x) {
         return reduceWindow(reduction, x, window, first);
       });
+      // MXNet's maximum of nothing is finite.
+      return kind == Kind::Max && canMissData(window)
+                 ? maximum(result, -largestFinite(data.element()))
+                 : result;
+    }
     // The overhang never counts.
     Shape counted =
         countPadding.value_or(true) ? declared.low : Shape(kernel.size(), 0);

@@ -1,0 +1,11 @@
+graft_program(graft-unit-tests
+  DimTest.cpp
+  FilesTest.cpp
+  IndexTest.cpp
+  JsonTest.cpp
+  SpecTest.cpp
+  ThreadPoolTest.cpp
+
+  LINK GraftCPU GTest::gtest_main)
+target_include_directories(graft-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/runtime/src)
+add_test(NAME unit COMMAND graft-unit-tests --gtest_brief=1)
