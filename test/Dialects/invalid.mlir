@@ -1,0 +1,202 @@
+// RUN: graft-opt %s --split-input-file --verify-diagnostics
+
+func.func @iota_c1() {
+  // expected-error @below {{iota must have rank 1 and hold i64, but got f32[3]}}
+  %y = prim.iota : tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @unary_c1(%a: tensor<3xi32>) {
+  // expected-error @below {{exp is not defined on i32}}
+  %y = prim.unary exp %a : tensor<3xi32>
+  return
+}
+
+// -----
+
+func.func @binary_c1(%a: tensor<3xi1>) {
+  // expected-error @below {{sub is not defined on bool}}
+  %y = prim.binary sub %a, %a : tensor<3xi1>
+  return
+}
+
+// -----
+
+func.func @broadcast_c1(%a: tensor<2x2xf32>) {
+  // expected-error @below {{axes must strictly increase, but got [1, 0]}}
+  %y = prim.broadcast %a axes [1, 0] : (tensor<2x2xf32>) -> tensor<2x2xf32>
+  return
+}
+
+// -----
+
+func.func @broadcast_c2(%a: tensor<1xf32>) {
+  // expected-error @below {{axes [0] of [2,3] must have the input's shape [1]}}
+  %y = prim.broadcast %a axes [0] : (tensor<1xf32>) -> tensor<2x3xf32>
+  return
+}
+
+// -----
+
+func.func @reshape_c1(%a: tensor<2xf32>) {
+  // expected-error @below {{a reshape must keep the number of elements, but [2] has 2 and [3] has 3}}
+  %y = prim.reshape %a : (tensor<2xf32>) -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @transpose_c1(%a: tensor<2x2xf32>) {
+  // expected-error @below {{failed to infer returned types}}
+  // expected-error @below {{axes must name each of the input's 2 axes once, but got [0, 0]}}
+  %y = prim.transpose %a [0, 0] : (tensor<2x2xf32>) -> tensor<2x2xf32>
+  return
+}
+
+// -----
+
+func.func @slice_c1(%a: tensor<2xf32>) {
+  // expected-error @below {{a slice of [2] needs 1 starts, strides and sizes}}
+  %y = prim.slice %a starts [] strides [1] : (tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @slice_c2(%a: tensor<4xf32>) {
+  // expected-error @below {{cannot take 2 elements from 1 in steps of -2 on an axis of size 4}}
+  %y = prim.slice %a starts [1] strides [-2] : (tensor<4xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @pad_c1(%a: tensor<2xf32>, %b: tensor<f64>) {
+  // expected-error @below {{failed to infer returned types}}
+  // expected-error @below {{the padding value must have type f32[], but got f64[]}}
+  %y = prim.pad %a with %b low [0] high [0] : (tensor<2xf32>, tensor<f64>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @pad_c2(%a: tensor<2xf32>, %b: tensor<f32>) {
+  // expected-error @below {{failed to infer returned types}}
+  // expected-error @below {{low must be at least 0, but got [-1]}}
+  %y = prim.pad %a with %b low [-1] high [0] : (tensor<2xf32>, tensor<f32>) -> tensor<1xf32>
+  return
+}
+
+// -----
+
+func.func @concat_c1(%a: tensor<2xf32>) {
+  // expected-error @below {{failed to infer returned types}}
+  // expected-error @below {{axis must be in [0, 1), but got 1}}
+  %y = prim.concat %a axis 1 : (tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @concat_c2(%a: tensor<1x2xf32>, %b: tensor<1x3xf32>) {
+  // expected-error @below {{failed to infer returned types}}
+  // expected-error @below {{inputs may differ only along axis 0, but got f32[1,2] and f32[1,3]}}
+  %y = prim.concat %a, %b axis 0 : (tensor<1x2xf32>, tensor<1x3xf32>) -> tensor<2x2xf32>
+  return
+}
+
+// -----
+
+func.func @gather_c1(%a: tensor<0xf32>, %b: tensor<1xi64>) {
+  // expected-error @below {{failed to infer returned types}}
+  // expected-error @below {{cannot gather from the empty axis 0 of [0]}}
+  %y = prim.gather %a, %b axis 0 : (tensor<0xf32>, tensor<1xi64>) -> tensor<1xf32>
+  return
+}
+
+// -----
+
+func.func @gather_c2(%a: tensor<2xf32>, %b: tensor<1xi32>) {
+  // expected-error @below {{failed to infer returned types}}
+  // expected-error @below {{indices must hold i64, but got i32[1]}}
+  %y = prim.gather %a, %b axis 0 : (tensor<2xf32>, tensor<1xi32>) -> tensor<1xf32>
+  return
+}
+
+// -----
+
+func.func @reduce_c1(%a: tensor<2xf32>) {
+  // expected-error @below {{failed to infer returned types}}
+  // expected-error @below {{a reduction must be add, mul, max or min, but got sub}}
+  %y = prim.reduce sub %a axes [0] : (tensor<2xf32>) -> tensor<f32>
+  return
+}
+
+// -----
+
+func.func @reduce_window_c2(%a: tensor<2xf32>) {
+  // expected-error @below {{failed to infer returned types}}
+  // expected-error @below {{window must have 1 entries, but got [1,1]}}
+  %y = prim.reduce_window add %a window [1, 1] strides [1] low [0] high [0] : (tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @matmul_c1(%a: tensor<2x2xf32>, %b: tensor<2xf32>) {
+  // expected-error @below {{failed to infer returned types}}
+  // expected-error @below {{operands must have one element type and one rank of at least 2, but got f32[2,2] and f32[2]}}
+  %y = prim.matmul %a, %b : (tensor<2x2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @conv_c4(%a: tensor<1x1x4xf32>, %b: tensor<1x2x3xf32>) {
+  // expected-error @below {{failed to infer returned types}}
+  // expected-error @below {{2 groups of 2 channels cannot turn 4 channels into 3}}
+  %y = prim.conv %a, %b strides [1] dilations [1] low [0] high [0] groups 2 : (tensor<1x1x4xf32>, tensor<1x2x3xf32>) -> tensor<1x1x3xf32>
+  return
+}
+
+// -----
+
+func.func @packed_matmul_c1(%a: tensor<1x2x3xf32>, %b: tensor<1x1x3x8xf32>) {
+  // expected-error @below {{cannot turn the shape [1, 2, 3] into [1, 3, 8]}}
+  %y = cpu.packed_matmul %a, %b : (tensor<1x2x3xf32>, tensor<1x1x3x8xf32>) -> tensor<1x3x8xf32>
+  return
+}
+
+// -----
+
+func.func @packed_conv_c2(%a: tensor<1x3x2xf32>, %b: tensor<1x1x5x8xf32>) {
+  // expected-error @below {{must have 1 packed matrices of 6 by 8, but got the shape [1, 1, 5, 8]}}
+  %y = cpu.packed_conv %a, %b window [3] strides [1] dilations [1] : (tensor<1x3x2xf32>, tensor<1x1x5x8xf32>) -> tensor<1x1x8xf32>
+  return
+}
+
+// -----
+
+func.func @scan_c3(%state: tensor<f32>, %xs: tensor<5xi32>) {
+  // expected-error @below {{body must yield 'tensor<f32>'}}
+  %y = prim.scan state(%state) over(%xs) : (tensor<f32>, tensor<5xi32>) -> tensor<f32> {
+  ^bb0(%sum: tensor<f32>, %x: tensor<i32>):
+    prim.yield %x : tensor<i32>
+  }
+  return
+}
+
+// -----
+
+func.func @launch_c1(%call: !host.call, %buffer: !host.buffer) {
+  // expected-error @below {{must name a function, but got @absent}}
+  host.launch %call @absent() into %buffer
+  return
+}
+
+// -----
+
+// expected-error @below {{expected a type with an unknown part, such as f32[?,3], but got f32[2]}}
+func.func private @complete(!graft.partial<"f32[2]">)

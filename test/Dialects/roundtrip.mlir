@@ -1,0 +1,30 @@
+// RUN: graft-opt %s | graft-opt | FileCheck %s
+
+// CHECK-LABEL: @graft
+// CHECK: graft.unbound "b" weight : !graft.partial<"f32[?,3]">
+// CHECK: graft.operator "mxnet.Activation"(%{{.*}}) {act_type = "relu"} : (!graft.partial<"?">) -> !graft.partial<"?">
+func.func @graft(%x: !graft.partial<"?">) {
+  %b = graft.unbound "b" weight : !graft.partial<"f32[?,3]">
+  %y = graft.operator "mxnet.Activation"(%x) {act_type = "relu"} : (!graft.partial<"?">) -> !graft.partial<"?">
+  return
+}
+
+// CHECK-LABEL: @named_dimensions
+// CHECK: low [0, 1] high ["n", 0] : {{.*}} -> tensor<?x4xf32, #prim<dims["2*n", 4]>>
+func.func @named_dimensions(%x: tensor<?x3xf32, #prim<dims["n", 3]>>, %zero: tensor<f32>) {
+  %y = prim.pad %x with %zero low [0, 1] high ["n", 0]
+      : (tensor<?x3xf32, #prim<dims["n", 3]>>, tensor<f32>) -> tensor<?x4xf32, #prim<dims["n + n", 4]>>
+  return
+}
+
+// CHECK-LABEL: @scan
+// CHECK: prim.scan reverse state(%{{.*}}) over(%{{.*}})
+// CHECK: prim.yield
+func.func @scan(%zero: tensor<f32>, %xs: tensor<5xf32>) {
+  %total, %sums = prim.scan reverse state(%zero) over(%xs) : (tensor<f32>, tensor<5xf32>) -> (tensor<f32>, tensor<5xf32>) {
+  ^bb0(%sum: tensor<f32>, %x: tensor<f32>):
+    %next = prim.binary add %sum, %x : tensor<f32>
+    prim.yield %next, %next : tensor<f32>, tensor<f32>
+  }
+  return
+}
