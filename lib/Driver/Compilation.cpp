@@ -77,6 +77,7 @@ Error Compilation::readIR(StringRef text, StringRef file) {
     return Error::success();
   llvm::SmallString<128> weightsPath(path::parent_path(file));
   path::append(weightsPath, beside);
+  sources.emplace_back(weightsPath);
   return readTensors(weightsPath).moveInto(weights);
 }
 
@@ -115,18 +116,37 @@ Expected<Compilation> Compilation::open(StringRef file, StringRef weightsPath,
   auto buffer = readFile(file);
   if (!buffer)
     return buffer.takeError();
+  StringRef text = (*buffer)->getBuffer();
+  bool isIR = file.ends_with(".mlir") || text.starts_with("#loc") ||
+              text.starts_with("module");
   Compilation compilation;
+  if (isIR)
+    compilation.statedInputs = inputs;
+  compilation.sources = {file.str(), weightsPath.str()};
   if (!weightsPath.empty())
     if (Error error = readTensors(weightsPath).moveInto(compilation.weights))
       return error;
-  StringRef text = (*buffer)->getBuffer();
-  if (Error error = file.ends_with(".mlir")
-                        ? compilation.readIR(text, file)
-                        : compilation.readGraph(text, file, inputs))
+
+  if (Error error = isIR ? compilation.readIR(text, file)
+                         : compilation.readGraph(text, file, inputs))
     return error;
   if (Error error = compilation.applySettings(settings))
     return error;
   return compilation;
+}
+
+Error Compilation::checkInputs(const host::Interface &interface) const {
+  for (const auto &stated : statedInputs) {
+    auto agrees = [&](const host::Argument &input) {
+      return input.name == stated.first &&
+             stated.second.meet(PartialSpec::of(input.spec));
+    };
+    if (llvm::none_of(interface.inputs, agrees))
+      return inputError(sources.front(),
+                        formatv("this IR has no input {0} of type {1}",
+                                quote(stated.first), stated.second));
+  }
+  return Error::success();
 }
 
 Error Compilation::runThrough(Phase last) {
@@ -166,6 +186,8 @@ Error Compilation::emitCode(Phase last, StringRef file, OutputFiles &files) {
       host::Program::create(*module, name, *machine, weights);
   if (!program)
     return program.takeError();
+  if (Error error = checkInputs(program->getInterface()))
+    return error;
   if (last != Phase::Object)
     return files.write(file, [&](raw_ostream &os) {
       last == Phase::LLVM ? program->emitIR(os) : program->emitAssembly(os);
@@ -185,7 +207,7 @@ Error Compilation::emitCode(Phase last, StringRef file, OutputFiles &files) {
 }
 
 Error Compilation::emit(Phase last, StringRef file) && {
-  OutputFiles files;
+  OutputFiles files(sources);
   if (Error error = runThrough(last))
     return error;
   if (Error error = last <= Phase::Kernels ? emitIR(file, files)

@@ -76,6 +76,19 @@ void TypeFlow::sameElement(ArrayRef<Port> ports) {
   share(ports, &PartialSpec::element);
 }
 
+void TypeFlow::sameShapeExcept(ArrayRef<Port> ports, int64_t axis) {
+  PartialSpec common;
+  for (int round = 0; round < 2; ++round)
+    for (const Port &port : ports) {
+      port.expect(common);
+      // Also refuses an axis that is out of range.
+      port.dim(axis);
+      if ((common.shape = port.spec().shape))
+        (*common.shape)[axis < 0 ? axis + std::ssize(*common.shape) : axis]
+            .reset();
+    }
+}
+
 void TypeFlow::oneElementType() const {
   std::vector<Port> ports = inputPorts;
   llvm::append_range(ports, outputPorts);

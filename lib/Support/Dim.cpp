@@ -14,7 +14,10 @@ using namespace graft;
 
 static constexpr int64_t saturated = std::numeric_limits<int64_t>::max();
 
+/// A value that has saturated stays so, since its true size is lost.
 static int64_t saturatingAdd(int64_t lhs, int64_t rhs) {
+  if (lhs == saturated || rhs == saturated)
+    return saturated;
   int64_t sum = 0;
   if (llvm::AddOverflow(lhs, rhs, sum))
     return lhs < 0 ? -saturated : saturated;
@@ -90,7 +93,9 @@ Dim graft::operator*(Dim lhs, Dim rhs) {
 
 Dim graft::floorDiv(Dim dividend, Dim divisor) {
   if (dividend.isFixed() && divisor.isFixed())
-    return llvm::divideFloorSigned(dividend.value(), divisor.value());
+    return dividend == saturated
+               ? saturated
+               : llvm::divideFloorSigned(dividend.value(), divisor.value());
   if (dividend == divisor)
     return 1;
 

@@ -53,6 +53,11 @@ Error OutputFiles::write(StringRef path,
     return code ? writeError(path, code) : runWriter(path, os, writer);
   }
 
+  if (llvm::any_of(
+          inputs, [&](StringRef input) { return fs::equivalent(input, path); }))
+    return inputError(path,
+                      "this file is an input, so it cannot be an output too");
+
   // A symbolic link stays one, and its target is replaced.
   llvm::SmallString<128> destination;
   if (fs::real_path(path, destination))

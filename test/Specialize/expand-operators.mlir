@@ -32,6 +32,23 @@ func.func @backwards(%x: tensor<7x4xf64>, %w: tensor<4x3xf64>) -> !any {
 // -----
 
 !any = !graft.partial<"?">
+
+// CHECK-LABEL: @backwards_through_shapes
+// CHECK: (tensor<f32>) -> tensor<2x5xf32>
+// CHECK: (tensor<f32>) -> tensor<3x4xf32>
+// CHECK-NOT: graft.operator
+func.func @backwards_through_shapes(%x: tensor<5x3xf32>) -> (!any, !any) {
+  %a = graft.operator "mxnet._zeros"() {shape = "(2, 0)"} : () -> !any
+  %t = graft.operator "mxnet.transpose"(%a) {} : (!any) -> !any
+  %c = graft.operator "mxnet.Concat"(%t, %x) {} : (!any, tensor<5x3xf32>) -> !any
+  %b = graft.operator "mxnet._zeros"() {shape = "(0, 4)"} : () -> !any
+  %r = graft.operator "mxnet.Reshape"(%b) {shape = "(2, 6)"} : (!any) -> !any
+  return %c, %r : !any, !any
+}
+
+// -----
+
+!any = !graft.partial<"?">
 !image = tensor<?x3x?x8xf32, #prim<dims["n", 3, "h", 8]>>
 
 // CHECK-LABEL: @named_dimensions

@@ -19,6 +19,7 @@ TEST(Dim, ArithmeticSaturates) {
   Dim huge = int64_t(1) << 62;
   EXPECT_EQ((huge * 4).value(), INT64_MAX);
   EXPECT_EQ((huge + huge).value(), INT64_MAX);
+  EXPECT_EQ(floorDiv(huge * 4 - 1, huge).value(), INT64_MAX);
   EXPECT_EQ((huge * -4).value(), -INT64_MAX);
 }
 

@@ -5,26 +5,13 @@
 #include "graft/Operators/MXNet.h"
 #include "graft/Support/Messages.h"
 #include "graft/Weights/TensorFiles.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 #include <chrono>
 
 using namespace graft;
 
-static Error checkOutputIsNoInput(const Request &request) {
-  for (StringRef input : {request.graph, request.params, request.inputs})
-    if (!OutputFiles::isStream(request.output) &&
-        llvm::sys::fs::equivalent(input, request.output))
-      return inputError(
-          request.output,
-          "this file is an input, so it cannot be the output too");
-  return Error::success();
-}
-
 Error graft::compile(Request request) {
-  if (Error error = checkOutputIsNoInput(request))
-    return error;
   if (request.lastPhase == Phase::Object &&
       !OutputFiles::isStream(request.output))
     request.settings.defaultName =
@@ -77,8 +64,6 @@ static NamedTensors nameOutputs(const Compilation::Loaded &model) {
 }
 
 Error graft::run(const Request &request) {
-  if (Error error = checkOutputIsNoInput(request))
-    return error;
   Expected<Compilation::Loaded> model = load(request);
   if (!model)
     return model.takeError();
@@ -91,7 +76,7 @@ Error graft::run(const Request &request) {
   if (isNpz)
     if (Error error = encodeNpz(nameOutputs(*model)).moveInto(archive))
       return error;
-  OutputFiles files;
+  OutputFiles files({request.graph, request.params, request.inputs});
   if (Error error = files.write(path, [&](raw_ostream &os) {
         if (isNpz)
           os << archive;

@@ -4,6 +4,7 @@
 
 #include "graft/Support/Messages.h"
 #include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/PrettyStackTrace.h"
 
 #include <CLI/CLI.hpp>
@@ -134,9 +135,14 @@ static CLI::App &addRunningCommand(CLI::App &app, const std::string &name,
   return command;
 }
 
+static ExitStatus report(Error error, ExitStatus status) {
+  llvm::errs() << llvm::toString(std::move(error)) << '\n';
+  return status;
+}
+
 static ExitStatus execute(int argc, char **argv) {
   CLI::App app("graft compiles tensor graphs ahead of time.", "graft");
-  app.require_subcommand(1);
+  app.require_subcommand(0, 1);
   app.failure_message([](const CLI::App *, const CLI::Error &error) {
     return "graft: error: " + printable(error.what()) +
            "\nRun with --help for more information.\n";
@@ -150,7 +156,15 @@ static ExitStatus execute(int argc, char **argv) {
       .add_option("-o,--output", request.output,
                   "The results: .json, .npz or .safetensors (default: JSON on "
                   "standard output)")
-      ->type_name("FILE");
+      ->type_name("FILE")
+      ->check([](const std::string &path) {
+        StringRef extension = llvm::sys::path::extension(path);
+        return llvm::is_contained({"", ".json", ".npz", ".safetensors"},
+                                  extension.lower())
+                   ? ""
+                   : "must end in .json, .npz or .safetensors, but got " +
+                         quote(path);
+      });
   CLI::App &benchCommand = addRunningCommand(
       app, "bench", "Compile a graph and time its calls", request);
   benchCommand
@@ -163,11 +177,20 @@ static ExitStatus execute(int argc, char **argv) {
 
   try {
     app.parse(argc, argv);
+    // After parsing, so that a misspelt command is named.
+    if (app.get_subcommands().empty())
+      throw CLI::RequiredError("A command");
   } catch (const CLI::ParseError &error) {
     return app.exit(error) == 0 ? Success : BadCommandLine;
   }
   if (request.output.empty())
     request.output = "-";
+  if (const Settings &settings = request.settings;
+      settings.triple || settings.cpu)
+    if (Error error = host::Machine::create(settings.triple.value_or(""),
+                                            settings.cpu.value_or(""))
+                          .takeError())
+      return report(std::move(error), BadCommandLine);
 
   Error error = [&] {
     if (compileCommand)
@@ -176,10 +199,7 @@ static ExitStatus execute(int argc, char **argv) {
       return run(request);
     return benchCommand ? bench(request) : listOperators();
   }();
-  if (!error)
-    return Success;
-  llvm::errs() << llvm::toString(std::move(error)) << '\n';
-  return BadInput;
+  return error ? report(std::move(error), BadInput) : Success;
 }
 
 int main(int argc, char **argv) {

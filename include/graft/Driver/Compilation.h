@@ -47,13 +47,19 @@ private:
   Error readGraph(StringRef text, StringRef path, const InputSpecs &inputs);
   Error readIR(StringRef text, StringRef path);
   Error applySettings(const Settings &settings);
+  /// IR that is read back has its inputs' types already, so what the user says
+  /// of them can only be checked.
+  Error checkInputs(const host::Interface &interface) const;
   Error runThrough(Phase last);
   Error emitIR(StringRef path, OutputFiles &files);
   Error emitCode(Phase last, StringRef path, OutputFiles &files);
 
   std::unique_ptr<mlir::MLIRContext> context;
   mlir::OwningOpRef<mlir::ModuleOp> module;
+  InputSpecs statedInputs;
   WeightStore weights;
+  /// The files that were read.
+  std::vector<std::string> sources;
   Phase phase = Phase::Import;
 
   std::string name;

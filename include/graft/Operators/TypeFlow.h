@@ -59,6 +59,7 @@ public:
   /// element types.
   static void sameType(ArrayRef<Port> ports);
   static void sameShape(ArrayRef<Port> ports);
+  static void sameShapeExcept(ArrayRef<Port> ports, int64_t axis);
   static void sameElement(ArrayRef<Port> ports);
 
   /// Says that all inputs and outputs have one element type.

@@ -20,7 +20,9 @@ Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef path);
 /// removed on failure or on a signal.
 class OutputFiles {
 public:
-  OutputFiles() = default;
+  /// Refuses to replace any of `inputs`.
+  explicit OutputFiles(std::vector<std::string> inputs = {})
+      : inputs(std::move(inputs)) {}
   OutputFiles(const OutputFiles &) = delete;
   OutputFiles &operator=(const OutputFiles &) = delete;
   ~OutputFiles();
@@ -39,6 +41,7 @@ private:
     std::string temporary;
     std::string destination;
   };
+  std::vector<std::string> inputs;
   std::vector<Pending> pending;
 };
 

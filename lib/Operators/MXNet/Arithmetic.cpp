@@ -41,7 +41,12 @@ struct MulScalar {
   }
 
   Tensor build(Tensor data) const {
-    return cast(data, resultFor(data.element())) * factor;
+    ElementType element = resultFor(data.element());
+    // By way of i64, so that the number wraps into a narrow integer as it does
+    // in MXNet.
+    return cast(data, element) *
+           cast(scalar(factor, isFloat(element) ? element : ElementType::I64),
+                element);
   }
 };
 

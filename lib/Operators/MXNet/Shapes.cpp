@@ -47,7 +47,20 @@ struct Reshape {
     schema.input("data");
   }
 
-  static void infer(TypeFlow &flow) { flow.oneElementType(); }
+  void infer(TypeFlow &flow) const {
+    flow.oneElementType();
+    Port data = flow.input("data"), output = flow.output();
+    if (!codes.empty() &&
+        llvm::all_of(codes, [](int64_t code) { return code > 0; }))
+      output.expectShape(PartialShape(codes.begin(), codes.end()));
+    std::optional<PartialShape> from = data.spec().shape;
+    if (std::optional<Shape> to = output.shape();
+        to && from && llvm::count(*from, std::nullopt) == 1)
+      data.expect(
+          {std::nullopt,
+           PartialSpec::of({{}, completeSizes(*from, to->numElements())})
+               .shape});
+  }
 
   PartialShape decode(const Shape &from) const {
     Ints remaining = codes;
@@ -124,6 +137,8 @@ struct Flatten {
   static void infer(TypeFlow &flow) { flow.oneElementType(); }
 
   static Tensor build(Tensor data) {
+    require(data.rank() > 0, "'data' must have an axis, but has type {0}",
+            data.spec());
     Dim batch = data.dim(0);
     return reshape(data, {batch, data.shape().from(1).numElements()});
   }
@@ -140,12 +155,26 @@ struct Transpose {
     schema.input("data");
   }
 
-  static void infer(TypeFlow &flow) { flow.oneElementType(); }
+  void infer(TypeFlow &flow) const {
+    flow.oneElementType();
+    Port data = flow.input("data"), output = flow.output();
+    std::optional<int64_t> rank = data.rank();
+    // Forwards, expansion says it all, and says better what is wrong.
+    if (!rank || data.shape() || (!axes.empty() && std::ssize(axes) != rank))
+      return;
+    output.expectShape(PartialShape(*rank));
+    for (auto [position, axis] : llvm::enumerate(permutation(*rank))) {
+      output.expectDim(position, data.dim(axis));
+      data.expectDim(axis, output.dim(position));
+    }
+  }
+
+  Ints permutation(int64_t rank) const {
+    return axes.empty() ? Ints(llvm::reverse(axisRange(0, rank))) : axes;
+  }
 
   Tensor build(Tensor data) const {
-    return transpose(data, axes.empty()
-                               ? Ints(llvm::reverse(axisRange(0, data.rank())))
-                               : axes);
+    return transpose(data, permutation(data.rank()));
   }
 };
 
@@ -160,7 +189,28 @@ struct Concat {
     schema.inputs("data");
   }
 
-  static void infer(TypeFlow &flow) { flow.oneElementType(); }
+  void infer(TypeFlow &flow) const {
+    flow.oneElementType();
+    if (llvm::all_of(flow.inputs(), [](const Port &input) {
+          return input.shape().has_value();
+        }))
+      return;
+    // Along the other axes all agree; along this one, a lone unknown size is
+    // what the others leave of the output.
+    SmallVector<Port> ports(flow.inputs());
+    ports.push_back(flow.output());
+    TypeFlow::sameShapeExcept(ports, axis);
+    auto isOpen = [&](const Port &input) { return !input.dim(axis); };
+    Dim known = 0;
+    for (const Port &input : flow.inputs())
+      known = known + input.dim(axis).value_or(0);
+    auto open = llvm::count_if(flow.inputs(), isOpen);
+    if (open == 0)
+      flow.output().expectDim(axis, known);
+    else if (std::optional<Dim> total = flow.output().dim(axis);
+             total && open == 1)
+      llvm::find_if(flow.inputs(), isOpen)->expectDim(axis, *total - known);
+  }
 
   Tensor build(ArrayRef<Tensor> data) const {
     require(!count || std::cmp_equal(*count, data.size()),

@@ -65,6 +65,8 @@ struct Sliding {
             "'kernel' must have a size for each axis of {0} other than the "
             "batch and the channels, but got {1}",
             data.spec(), spell(kernel));
+    require(*llvm::min_element(kernel) >= 1,
+            "'kernel' must be at least 1, but got {0}", spell(kernel));
     if (namedLayout)
       require(namedLayout->second == data.rank(),
               "'layout' has {0} axes, but 'data' has type {1}",

@@ -90,9 +90,20 @@ std::optional<Tensor> Selector::select(prim::ConvOp op) const {
   if (groups > 1 && output.back() == groups)
     return std::nullopt;
 
-  Tensor input = pad(widen(TensorScope::wrap(op.getInput())),
-                     Shape{0} | Shape(op.getLow()) | Shape{0},
-                     Shape{0} | Shape(op.getHigh()) | Shape{0});
+  Shape low = Shape{0} | Shape(op.getLow()) | Shape{0},
+        high = Shape{0} | Shape(op.getHigh()) | Shape{0};
+  Shape padded = prim::shapeOf(op.getInput());
+  for (auto [size, before, after] : llvm::zip_equal(padded, low, high))
+    size = before + size + after;
+  // The kernel reads a padded copy, which must not dwarf the tensors
+  // themselves.
+  if (provablyLess(16 * (prim::shapeOf(op.getInput()).numElements() +
+                         output.numElements()) +
+                       (1 << 16),
+                   padded.numElements()))
+    return std::nullopt;
+
+  Tensor input = pad(widen(TensorScope::wrap(op.getInput())), low, high);
   Dim pixels = output.slice(0, output.rank() - 1).numElements(),
       depth = filterShape.slice(0, filterShape.rank() - 1).numElements();
   Tensor filter = reshape(widen(TensorScope::wrap(op.getFilter())),
@@ -110,11 +121,13 @@ std::optional<Tensor> Selector::select(prim::ConvOp op) const {
                               window, op.getStrides(), op.getDilations());
 }
 
-/// Whether `op` works on floats of fixed shapes, none empty.
+/// Whether `op` works on floats of fixed shapes, none empty, and none so large
+/// that widening and padding could overflow.
 static bool isTunable(mlir::Operation *op) {
   auto isPlain = [](mlir::Value value) {
     auto [element, shape] = prim::specOf(value);
-    return isFloat(element) && shape.isFixed() && shape.numElements() != 0;
+    return isFloat(element) && shape.isFixed() && shape.numElements() != 0 &&
+           shape.numElements().value() < TensorSpec::maxBytes >> 10;
   };
   return llvm::all_of(op->getOperands(), isPlain) && isPlain(op->getResult(0));
 }

@@ -35,7 +35,8 @@ static bool isReservedWord(StringRef word) {
               "template "
               "this thread_local throw true try typedef typeid typename typeof "
               "typeof_unqual union unix unsigned using virtual void "
-              "volatile while xor xor_eq NULL EOF"),
+              "volatile while xor xor_eq NULL EOF math_errhandling st_atime "
+              "st_ctime st_mtime"),
           ' '));
   return words.contains(word) || word.ends_with("_t") ||
          word.starts_with_insensitive("graft_");
@@ -45,9 +46,21 @@ static bool isIdentifierCharacter(char c) {
   return llvm::isAlnum(c) || c == '_';
 }
 
+/// Whether a model of this name would clash with the header's parameters or, by
+/// `NAME_create`, with the C library.
+static bool isTakenPrefix(StringRef name) {
+  return name.starts_with("pthread_") || name.ends_with("_MAX") ||
+         name.ends_with("_MIN") ||
+         llvm::is_contained({"instance", "options", "cnd", "epoll", "memfd",
+                             "mtx", "pthread", "sem", "thrd", "timer",
+                             "timerfd", "tss"},
+                            name);
+}
+
 bool host::isUsableName(StringRef name) {
   return !name.empty() && llvm::isAlpha(name.front()) &&
-         llvm::all_of(name, isIdentifierCharacter) && !isReservedWord(name);
+         llvm::all_of(name, isIdentifierCharacter) && !isReservedWord(name) &&
+         !isTakenPrefix(name);
 }
 
 std::string host::makeIdentifier(StringRef text) {
@@ -59,6 +72,8 @@ std::string host::makeIdentifier(StringRef text) {
   if (name.empty() || llvm::isDigit(name.front()) ||
       StringRef(name).starts_with_insensitive("graft_"))
     name = "x" + name;
+  if (isTakenPrefix(name))
+    return "x" + name + "_";
   return isReservedWord(name) ? name + "_" : name;
 }
 

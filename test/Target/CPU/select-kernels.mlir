@@ -29,3 +29,10 @@ func.func @convolutions(%x: tensor<1x12x4xf32>, %dense: tensor<3x4x16xf32>, %poi
   %2 = prim.conv %1, %depthwise strides [1] dilations [1] low [0] high [0] groups 16 : (tensor<1x12x16xf32>, tensor<3x1x16xf32>) -> tensor<1x10x16xf32>
   return %2 : tensor<1x10x16xf32>
 }
+
+// CHECK-LABEL: @mostly_padding
+// CHECK-NEXT: prim.conv
+func.func @mostly_padding(%x: tensor<1x1x1xf32>, %w: tensor<1x1x1xf32>) -> tensor<1x3x1xf32> {
+  %0 = prim.conv %x, %w strides [1000000] dilations [1] low [1000000] high [1000000] groups 1 : (tensor<1x1x1xf32>, tensor<1x1x1xf32>) -> tensor<1x3x1xf32>
+  return %0 : tensor<1x3x1xf32>
+}
