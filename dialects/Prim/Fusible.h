@@ -32,8 +32,7 @@ enum class OperandAccess : uint8_t {
 
 /// Carries the methods that ODS's `Fusible<role, access>` declares.
 template <typename ConcreteType>
-struct Fusible : mlir::OpTrait::TraitBase<ConcreteType, Fusible> {
-}; // NOLINT(bugprone-crtp-constructor-accessibility)
+struct Fusible : mlir::OpTrait::TraitBase<ConcreteType, Fusible> {};
 
 } // namespace graft::prim
 

@@ -19,7 +19,7 @@ inline mlir::Value asArgument(Tensor tensor) {
   return TensorScope::unwrap(tensor);
 }
 template <typename T>
-const T &asArgument(const T &argument) {
+T asArgument(const T &argument) {
   return argument;
 }
 

@@ -83,7 +83,8 @@ void TypeFlow::sameShapeExcept(ArrayRef<Port> ports, int64_t axis) {
       port.expect(common);
       // Also refuses an axis that is out of range.
       port.dim(axis);
-      if ((common.shape = port.spec().shape))
+      common.shape = port.spec().shape;
+      if (common.shape)
         (*common.shape)[axis < 0 ? axis + std::ssize(*common.shape) : axis]
             .reset();
     }

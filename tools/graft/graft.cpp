@@ -28,8 +28,8 @@ static void addInputFlag(CLI::App &command, const std::string &flag,
       auto [name, written] = text.rsplit('=');
       Part value = parse(written);
       if (name == text || !value)
-        throw CLI::ValidationError(flag + " must be like " + example +
-                                   ", but got " + quote(text));
+        throw CLI::ValidationError(formatv("{0} must be like {1}, but got {2}",
+                                           flag, example, quote(text)));
       if (std::exchange(specs[name.str()].*part, value))
         throw CLI::ValidationError(flag + " is given twice for " + quote(name));
     }

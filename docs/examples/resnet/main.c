@@ -27,12 +27,13 @@ static bool load_photo(const char *path, float input[3][SIDE][SIDE]) {
       for (int channel = 0; channel < 3; ++channel) {
         long top = (height - square) / 2 + y * square / SIDE;
         long left = (width - square) / 2 + x * square / SIDE;
-        float sum = 0;
+        long sum = 0;
         for (long i = 0; i < block * block; ++i)
           sum += pixels[((top + i / block) * width + left + i % block) * 3 +
                         channel];
         input[channel][y][x] =
-            (sum / (255 * block * block) - mean[channel]) / deviation[channel];
+            ((float)sum / (float)(255 * block * block) - mean[channel]) /
+            deviation[channel];
       }
   stbi_image_free(pixels);
   return true;

@@ -181,11 +181,12 @@ private:
     if (!value)
       refuse("'{0}' must be {1}, but got {2}", name,
              attributeList.back().expected, quote(text));
-    field = *value;
+    const Value &parsed = *value;
+    field = parsed;
     if constexpr (std::is_arithmetic_v<Value>)
-      rules.numbers.push_back(static_cast<double>(*value));
+      rules.numbers.push_back(static_cast<double>(parsed));
     else if constexpr (std::is_same_v<Value, Ints>)
-      rules.numbers.append(value->begin(), value->end());
+      rules.numbers.append(parsed.begin(), parsed.end());
     return rules;
   }
 

@@ -12,6 +12,8 @@
 
 namespace graft {
 
+class JsonBuilder;
+
 class Json {
 public:
   using Array = std::vector<Json>;

@@ -66,8 +66,10 @@ Index Index::operator+(const Index &other) const {
     });
     if (same == sum.terms.end())
       sum.terms.push_back(term);
-    else if ((same->scale += term.scale) == 0)
+    else if (same->scale == -term.scale)
       sum.terms.erase(same);
+    else
+      same->scale += term.scale;
   }
   return sum;
 }
