@@ -15,11 +15,15 @@ graft_tablegen(Prim/Base.td
   Prim/Attributes.cpp.inc "-gen-attrdef-defs -attrdefs-dialect=prim"
   Prim/Enums.h.inc -gen-enum-decls
   Prim/Enums.cpp.inc -gen-enum-defs)
+graft_tablegen(Graft/Types.td
+  Graft/Enums.h.inc -gen-enum-decls
+  Graft/Enums.cpp.inc -gen-enum-defs)
 graft_tablegen(Prim/Fusible.td
   Prim/Fusible.h.inc -gen-op-interface-decls
   Prim/Fusible.cpp.inc -gen-op-interface-defs)
 
 graft_dialect(Prim prim
+  Prim/ControlFlow.cpp
   Prim/Dialect.cpp
   Prim/Folders.cpp
   Prim/Scan.cpp
@@ -29,6 +33,6 @@ graft_dialect(Prim prim
   LINK GraftSupport MLIRIR MLIRControlFlowInterfaces MLIRDialectUtils MLIRInferTypeOpInterface MLIRLoopLikeInterface
        MLIRSideEffectInterfaces)
 
-graft_dialect(Graft graft Graft/Diagnostics.cpp Graft/Dialect.cpp LINK GraftPrimDialect)
+graft_dialect(Graft graft Graft/Diagnostics.cpp Graft/Dialect.cpp Graft/Kinds.cpp LINK GraftPrimDialect)
 graft_dialect(CPU cpu CPU/Dialect.cpp LINK GraftPrimDialect)
 graft_dialect(Host host Host/Dialect.cpp LINK GraftPrimDialect MLIRFuncDialect)

@@ -17,8 +17,29 @@ Location graft::getNodeLoc(MLIRContext *context, StringRef name, StringRef op,
   return NameLoc::get(StringAttr::get(context, name), loc);
 }
 
+Location graft::withOperator(Location loc, StringRef op) {
+  auto node = dyn_cast<NameLoc>(loc);
+  auto file = loc->findInstanceOf<FileLineColLoc>();
+  return node && file ? getNodeLoc(loc.getContext(), node.getName(), op,
+                                   file.getFilename(),
+                                   {file.getLine(), file.getColumn()})
+                      : loc;
+}
+
+static Location verbatimLoc(MLIRContext *context) {
+  return NameLoc::get(StringAttr::get(context, "verbatim"));
+}
+
+LogicalResult graft::emitVerbatim(MLIRContext *context, Error error) {
+  return emitError(verbatimLoc(context), llvm::toString(std::move(error)));
+}
+
 static void print(const Diagnostic &diagnostic, raw_ostream &os) {
   Location loc = diagnostic.getLocation();
+  if (loc == verbatimLoc(loc.getContext())) {
+    os << diagnostic << '\n';
+    return;
+  }
   if (auto file = loc->findInstanceOf<FileLineColLoc>())
     os << printable(file.getFilename()) << ':' << file.getLine() << ':'
        << file.getColumn();

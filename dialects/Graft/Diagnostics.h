@@ -19,6 +19,13 @@ mlir::Location getNodeLoc(mlir::MLIRContext *context, StringRef name,
                           StringRef op, StringRef path,
                           SourcePosition position);
 
+/// `loc` with `op` in the place of its node's own op, for an operator that the
+/// node reached by a call.
+mlir::Location withOperator(mlir::Location loc, StringRef op);
+
+/// Passes on an error that already says where it is.
+mlir::LogicalResult emitVerbatim(mlir::MLIRContext *context, Error error);
+
 /// Runs `action`. If that fails, the error holds a line for each diagnostic
 /// that it emitted: `net.json:9:5: error: node 'conv0' (Convolution): MESSAGE`.
 Error collectDiagnostics(mlir::MLIRContext *context,

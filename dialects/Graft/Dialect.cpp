@@ -10,6 +10,7 @@ using namespace mlir;
 using namespace graft;
 
 #include "Graft/Dialect.cpp.inc"
+#include "Graft/Enums.cpp.inc"
 
 #define GET_TYPEDEF_CLASSES
 #include "Graft/Types.cpp.inc"
@@ -38,16 +39,66 @@ LogicalResult PartialType::verify(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
-Type graft::getTypeFor(MLIRContext *context, const PartialSpec &spec) {
-  if (std::optional<TensorSpec> complete = spec.complete())
-    return prim::getTensorType(context, *complete);
-  return PartialType::get(context, formatv("{0}", spec).str());
+LogicalResult
+NumberType::verify(llvm::function_ref<InFlightDiagnostic()> emitError,
+                   Type element) {
+  if (element.isSignlessInteger(64) || element.isSignlessInteger(1) ||
+      element.isF64())
+    return success();
+  return emitError() << "a Number must be i64, f64 or i1, but got " << element;
 }
 
-PartialSpec graft::knowledgeOf(Type type) {
-  if (auto partial = dyn_cast<PartialType>(type))
-    return PartialSpec::parse(partial.getText()).value_or(PartialSpec());
-  return PartialSpec::of(prim::specOf(type));
+LogicalResult PackOp::verify() {
+  if (getKind() == PackKind::Partial && getParts().empty()) // (C1)
+    return emitOpError("needs a callee");
+  if (Type packed = getPackedType(getContext(), getKind(), getOperandTypes());
+      !isa<AnyType>(getType()) && getType() != packed) // (C2)
+    return emitOpError("must have the type ") << packed;
+  return success();
+}
+
+LogicalResult UnpackOp::verify() {
+  if (llvm::all_of(getResultTypes(), llvm::IsaPred<AnyType>) ||
+      llvm::equal(getResultTypes(), partsOf(getInput().getType()))) // (C1)
+    return success();
+  return emitOpError("must give the parts of ") << getInput().getType();
+}
+
+LogicalResult AssembleOp::verify() {
+  SmallVector<Type> given, needed;
+  for (Type type : getOperandTypes())
+    appendLeaves(type, given);
+  appendLeaves(getType(), needed);
+  return given == needed ? success()
+                         : emitOpError("needs the leaves ")
+                               << needed << ", but got " << given; // (C1)
+}
+
+LogicalResult OverloadSetOp::verify() {
+  return llvm::all_of(*getBody(), llvm::IsaPred<OverloadOp>)
+             ? success()
+             : emitOpError("may hold only overloads"); // (C1)
+}
+
+LogicalResult OverloadOp::verify() {
+  for (StringRef pattern : getPatterns().getAsValueRange<StringAttr>())
+    if (!isPattern(pattern)) // (C1)
+      return emitOpError("has the unknown pattern ") << pattern;
+  if (!isa<ConstType, BuiltinType>(getTarget()) ||
+      !isCallable(getTarget())) // (C2)
+    return emitOpError("cannot call ") << getTarget();
+  return success();
+}
+
+LogicalResult HyperMapOp::verify() {
+  return getArguments().empty() ? emitOpError("needs an argument") : success();
+} // (C1)
+
+LogicalResult GradOp::verify() {
+  return getGetByList() == static_cast<bool>(getParameters())
+             ? success()
+             : emitOpError(
+                   "must have parameters exactly with get_by_list"); // (C1)
 }
 
 LogicalResult OperatorOp::verify() {

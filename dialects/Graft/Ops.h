@@ -5,8 +5,10 @@
 
 #include "Prim/Ops.h"
 #include "graft/Support/PartialSpec.h"
+#include "mlir/IR/SymbolTable.h"
 
 #include "Graft/Dialect.h.inc"
+#include "Graft/Enums.h.inc"
 
 #define GET_TYPEDEF_CLASSES
 #include "Graft/Types.h.inc"
@@ -14,14 +16,6 @@
 #define GET_OP_CLASSES
 #include "Graft/Ops.h.inc"
 
-namespace graft {
-
-/// A tensor type if `spec` is complete, and otherwise a `!graft.partial`.
-mlir::Type getTypeFor(mlir::MLIRContext *context, const PartialSpec &spec);
-
-/// What is known of a tensor type or a `!graft.partial`.
-PartialSpec knowledgeOf(mlir::Type type);
-
-} // namespace graft
+#include "Graft/Kinds.h"
 
 #endif // GRAFT_DIALECTS_GRAFT_OPS_H

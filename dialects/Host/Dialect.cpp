@@ -29,9 +29,16 @@ void HostDialect::initialize() {
       >();
 }
 
-LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  if (!symbols.lookupNearestSymbolFrom<func::FuncOp>(*this,
-                                                     getKernelAttr())) // (C1)
-    return emitOpError("must name a function, but got ") << getKernelAttr();
+static LogicalResult checkFunction(Operation *op, FlatSymbolRefAttr name,
+                                   SymbolTableCollection &symbols) {
+  if (!symbols.lookupNearestSymbolFrom<func::FuncOp>(op, name)) // (C1)
+    return op->emitOpError("must name a function, but got ") << name;
   return success();
+}
+
+LogicalResult InvokeOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return checkFunction(*this, getCalleeAttr(), symbols);
+}
+LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return checkFunction(*this, getKernelAttr(), symbols);
 }

@@ -21,12 +21,18 @@ def Host_Dialect : Dialect {
   }];
   let useDefaultTypePrinterParser = 1;
   let extraClassDeclaration = [{
-    /// On an entry: a function type of the tensors behind its arguments.
+    /// On an entry: its type in the graph, with one result.
     static constexpr ::llvm::StringLiteral signatureAttr = "host.signature";
     /// On an entry: the user's name for each input, then for each output.
     static constexpr ::llvm::StringLiteral namesAttr = "host.names";
     /// On the module, once memory is planned: the size of the workspace.
     static constexpr ::llvm::StringLiteral workspaceAttr = "host.workspace";
+    /// On the module: a `!graft.ref` for each parameter that is state.
+    static constexpr ::llvm::StringLiteral stateAttr = "host.state";
+    /// On the module, once memory is planned: how deep invocations may nest.
+    static constexpr ::llvm::StringLiteral depthAttr = "host.max_depth";
+    /// Begins the name of an entry other than `main`, to keep it apart from libm's.
+    static constexpr ::llvm::StringLiteral entryPrefix = "entry.";
     /// On a generated kernel: into how many independent tasks it divides.
     static constexpr ::llvm::StringLiteral tasksAttr = "host.tasks";
   }];
@@ -71,6 +77,18 @@ def Host_WeightOp : Host_Op<"weight", [Pure]> {
   let assemblyFormat = "$key `size` $size attr-dict";
 }
 
+def Host_StateOp : Host_Op<"state", [Pure]> {
+  let summary = "The instance's own value of a parameter";
+  let description = [{
+    ```mlir
+    %p = host.state %call "count"
+    ```
+  }];
+  let arguments = (ins Host_CallType:$call, StrAttr:$key);
+  let results = (outs Host_BufferType:$result);
+  let assemblyFormat = "$call $key attr-dict";
+}
+
 def Host_AllocOp : Host_Op<"alloc"> {
   let summary = "A buffer in the instance's workspace";
   let description = [{
@@ -108,6 +126,37 @@ def Host_CopyOp : Host_Op<"copy"> {
   let arguments = (ins Arg<Host_BufferType, "", [MemRead]>:$source,
                        Arg<Host_BufferType, "", [MemWrite]>:$target, Host_Size:$size);
   let assemblyFormat = "$source `to` $target `size` $size attr-dict";
+}
+
+def Host_LoadOp : Host_Op<"load"> {
+  let summary = "Reads the scalar on which control flow depends";
+  let description = [{
+    ```mlir
+    %again = host.load %flag : i8
+    ```
+  }];
+  let arguments = (ins Arg<Host_BufferType, "", [MemRead]>:$buffer);
+  let results = (outs AnySignlessInteger:$result);
+  let assemblyFormat = "$buffer attr-dict `:` type($result)";
+}
+
+def Host_InvokeOp : Host_Op<"invoke", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Runs another part of the host program";
+  let description = [{
+    The buffers become the callee's arguments, and its workspace begins `frame`
+    bytes into the caller's. If calls nest too deep, or the callee fails, the
+    caller returns that status at once.
+
+    Constraints:
+    - (C1) `callee` names a function.
+
+    ```mlir
+    host.invoke %call @factorial(%n, %result) frame 128
+    ```
+  }];
+  let arguments = (ins Host_CallType:$call, FlatSymbolRefAttr:$callee,
+                       Variadic<Host_BufferType>:$buffers, OptionalAttr<Host_Size>:$frame);
+  let assemblyFormat = "$call $callee `(` $buffers `)` (`frame` $frame^)? attr-dict";
 }
 
 def Host_LaunchOp : Host_Op<"launch", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {

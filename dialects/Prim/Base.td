@@ -25,6 +25,10 @@ def Prim_Dialect : Dialect {
   }];
   let useDefaultAttributePrinterParser = 1;
   let hasConstantMaterializer = 1;
+  let extraClassDeclaration = [{
+    /// Marks a function as a kernel, as opposed to a part of the host program.
+    static constexpr ::llvm::StringLiteral kernelAttr = "prim.kernel";
+  }];
 }
 
 def Prim_DimsAttr : AttrDef<Prim_Dialect, "Dims"> {
@@ -48,10 +52,11 @@ class Prim_Enum<string name, string summary, list<string> cases>
 }
 
 def Prim_UnaryKind : Prim_Enum<"UnaryKind", "a function of one element",
-    ["Neg", "Abs", "Sqrt", "Exp", "Expm1", "Log1p", "Tanh", "Erf"]>;
+    ["Neg", "Abs", "Floor", "Sqrt", "Exp", "Expm1", "Log", "Log1p", "Sin", "Cos",
+     "Tanh", "Erf"]>;
 
 def Prim_BinaryKind : Prim_Enum<"BinaryKind", "a function of two elements",
-    ["Add", "Sub", "Mul", "Div", "Max", "Min", "Pow"]>;
+    ["Add", "Sub", "Mul", "Div", "Rem", "Max", "Min", "Pow"]>;
 
 def Prim_Comparison : Prim_Enum<"Comparison", "a relation",
     ["Eq", "Ne", "Lt", "Le", "Gt", "Ge"]>;

@@ -95,11 +95,11 @@ def Prim_BinaryOp : Prim_TensorOp<"binary", elementwise # [AllTypesMatch<["lhs",
   let summary = "Applies a function to each pair of elements";
   let description = [{
     Integers wrap around. Their division truncates, and gives 0 for a divisor of
-    0. `max` and `min` give NaN if either operand is NaN. On bool, `add` and
+    0; `rem` is what that division leaves. `max` and `min` give NaN if either operand is NaN. On bool, `add` and
     `max` are "or", and `mul` and `min` are "and".
 
     Constraints:
-    - (C1) `pow` takes floats, and `sub` and `div` do not take bool.
+    - (C1) `pow` takes floats, and `sub`, `div` and `rem` do not take bool.
 
     ```mlir
     %z = prim.binary add %x, %y : tensor<4xf32>
@@ -385,7 +385,7 @@ def Prim_ConvOp : Prim_InferredOp<"conv", [Fusible<"Anchor", "Repeated">]> {
 }
 
 //===----------------------------------------------------------------------===//
-// Loops
+// Control flow
 //===----------------------------------------------------------------------===//
 
 def Prim_ScanOp : Prim_Op<"scan", [
@@ -420,9 +420,60 @@ def Prim_ScanOp : Prim_Op<"scan", [
   let hasRegionVerifier = 1;
 }
 
-def Prim_YieldOp : Prim_Op<"yield", [Pure, Terminator, HasParent<"ScanOp">]> {
-  let summary = "Ends one step of a loop";
-  let arguments = (ins Variadic<Prim_Tensor>:$values);
+def Prim_CaseOp : Prim_Op<"case", [RecursiveMemoryEffects, RecursivelySpeculatable]> {
+  let summary = "Runs one of its branches";
+  let description = [{
+    An index that is out of range runs the last. Until tuples and closures are
+    removed, the results may be of any type.
+
+    Constraints:
+    - (C1) The index is a scalar of type `i64`, and there is a branch.
+    - (C2) Each branch takes nothing and yields the results' types.
+
+    ```mlir
+    %y = prim.case %i : (tensor<i64>) -> tensor<f32> {
+      prim.yield %a : tensor<f32>
+    }, {
+      prim.yield %b : tensor<f32>
+    }
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$index);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$branches);
+  let assemblyFormat = "$index" # typeSuffix # " $branches";
+  let hasRegionVerifier = 1;
+  let hasCanonicalizeMethod = 1;
+}
+
+def Prim_LoopOp : Prim_Op<"loop", [
+    RecursiveMemoryEffects, SingleBlock, DeclareOpInterfaceMethods<LoopLikeOpInterface>]> {
+  let summary = "Repeats a body, at least once, for as long as it says";
+  let description = [{
+    Constraints:
+    - (C1) The body takes the state, and the results are the last state.
+    - (C2) It yields the next state, then a scalar bool: whether to go on.
+
+    ```mlir
+    %large = prim.loop(%x) : (tensor<f32>) -> tensor<f32> {
+    ^bb0(%v: tensor<f32>):
+      %doubled = prim.binary add %v, %v : tensor<f32>
+      %again = prim.compare lt %doubled, %limit : tensor<f32>
+      prim.yield %doubled, %again : tensor<f32>, tensor<i1>
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Prim_Tensor>:$state);
+  let results = (outs Variadic<Prim_Tensor>:$results);
+  let regions = (region SizedRegion<1>:$body_region);
+  let assemblyFormat = "`(` $state `)`" # typeSuffix # " $body_region";
+  let hasRegionVerifier = 1;
+  let hasCanonicalizeMethod = 1;
+}
+
+def Prim_YieldOp : Prim_Op<"yield", [Pure, Terminator, ParentOneOf<["CaseOp", "LoopOp", "ScanOp"]>]> {
+  let summary = "Ends a branch, or one step of a loop";
+  let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 

@@ -124,8 +124,8 @@ LogicalResult UnaryOp::verify() {
 
 LogicalResult BinaryOp::verify() {
   ElementType element = specOf(getType()).element;
-  bool needsNumbers =
-      getKind() == BinaryKind::Sub || getKind() == BinaryKind::Div;
+  bool needsNumbers = llvm::is_contained(
+      {BinaryKind::Sub, BinaryKind::Div, BinaryKind::Rem}, getKind());
   if ((getKind() == BinaryKind::Pow && !isFloat(element)) ||
       (needsNumbers && element == ElementType::Bool)) // (C1)
     return violation(getLoc(), "{0} is not defined on {1}",

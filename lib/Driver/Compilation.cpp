@@ -8,6 +8,8 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/Path.h"
 
 using namespace graft;
@@ -21,6 +23,8 @@ static constexpr StringRef nameAttr = "graft.model";
 static constexpr StringRef tripleAttr = "graft.triple";
 static constexpr StringRef cpuAttr = "graft.cpu";
 static constexpr StringRef optimizeAttr = "graft.optimize";
+static constexpr StringRef depthAttr = "graft.max_depth";
+static constexpr StringRef genericAttr = "graft.generic";
 
 static StringRef textAttr(mlir::ModuleOp module, StringRef name) {
   auto attribute = module->getAttrOfType<mlir::StringAttr>(name);
@@ -47,14 +51,22 @@ Compilation::Compilation()
 }
 
 Error Compilation::readGraph(StringRef text, StringRef file,
-                             const InputSpecs &inputs) {
+                             const InputSpecs &inputs, const DimValues &dims) {
   if (text.starts_with("\x12\x01") || text.starts_with("PK"))
     return inputError(file, "expected a graph, but this file holds tensors; "
                             "weights go after --params");
   Expected<JsonDocument> document = JsonDocument::parse(text, file);
   if (!document)
     return document.takeError();
-  return importNNVM(*document, inputs, weights, context.get()).moveInto(module);
+  if (!document->root().find("graft"))
+    return importNNVM(*document, inputs, weights, context.get())
+        .moveInto(module);
+  statedInputs = inputs;
+  if (Error error = importGraph(*document, inputs, dims, weights, context.get())
+                        .moveInto(module))
+    return error;
+  (*module)->setAttr(genericAttr, mlir::UnitAttr::get(context.get()));
+  return Error::success();
 }
 
 Error Compilation::readIR(StringRef text, StringRef file) {
@@ -100,7 +112,13 @@ Error Compilation::applySettings(const Settings &settings) {
     (*module)->setAttr(optimizeAttr,
                        mlir::BoolAttr::get(context.get(), *settings.optimize));
   if (auto recorded = (*module)->getAttrOfType<mlir::BoolAttr>(optimizeAttr))
-    optimize = recorded.getValue();
+    options.optimize = recorded.getValue();
+  if (settings.maxDepth)
+    (*module)->setAttr(depthAttr, mlir::Builder(*module).getI64IntegerAttr(
+                                      *settings.maxDepth));
+  if (auto recorded = (*module)->getAttrOfType<mlir::IntegerAttr>(depthAttr))
+    options.maxDepth = recorded.getInt();
+  options.isGeneric = (*module)->hasAttr(genericAttr);
 
   Expected<host::Machine> chosen = host::Machine::create(
       choose(tripleAttr, settings.triple), choose(cpuAttr, settings.cpu));
@@ -127,8 +145,9 @@ Expected<Compilation> Compilation::open(StringRef file, StringRef weightsPath,
     if (Error error = readTensors(weightsPath).moveInto(compilation.weights))
       return error;
 
-  if (Error error = isIR ? compilation.readIR(text, file)
-                         : compilation.readGraph(text, file, inputs))
+  if (Error error =
+          isIR ? compilation.readIR(text, file)
+               : compilation.readGraph(text, file, inputs, settings.dims))
     return error;
   if (Error error = compilation.applySettings(settings))
     return error;
@@ -141,9 +160,11 @@ Error Compilation::checkInputs(const host::Interface &interface) const {
       return input.name == stated.first &&
              stated.second.meet(PartialSpec::of(input.spec));
     };
-    if (llvm::none_of(interface.inputs, agrees))
+    if (llvm::none_of(interface.entries, [&](const host::Entry &entry) {
+          return llvm::any_of(entry.inputs, agrees);
+        }))
       return inputError(sources.front(),
-                        formatv("this IR has no input {0} of type {1}",
+                        formatv("there is no input {0} of type {1}",
                                 quote(stated.first), stated.second));
   }
   return Error::success();
@@ -157,7 +178,7 @@ Error Compilation::runThrough(Phase last) {
   mlir::PassManager passes(context.get());
   while (phase < last) {
     phase = static_cast<Phase>(llvm::to_underlying(phase) + 1);
-    addPasses(phase, passes, *machine, optimize, weights);
+    addPasses(phase, passes, *machine, options, weights);
   }
   return collectDiagnostics(context.get(), [&] { return passes.run(*module); });
 }
@@ -216,8 +237,66 @@ Error Compilation::emit(Phase last, StringRef file) && {
   return files.commit();
 }
 
-Expected<Compilation::Loaded> Compilation::load(const NamedTensors &inputs,
-                                                int threads) && {
+static Expected<host::Entry> findEntry(const host::Interface &interface,
+                                       StringRef name) {
+  std::vector<std::string> names;
+  for (const host::Entry &entry : interface.entries) {
+    if (entry.name == name || (name.empty() && (entry.name == "main" ||
+                                                interface.entries.size() == 1)))
+      return entry;
+    names.push_back(quote(entry.name));
+  }
+  return inputError("graft",
+                    "--entry must be " + listOf(names, "or") +
+                        (name.empty() ? "" : ", but got " + quote(name)));
+}
+
+/// The given value for `input`. A whole number serves for a Float.
+static Expected<TensorData> findInput(const host::Argument &input,
+                                      const NamedTensors &inputs) {
+  const auto *given = inputs.find(input.name);
+  if (given == inputs.end())
+    return inputError("graft", formatv("--inputs must hold {0}, of type {1}",
+                                       quote(input.name), input.spec));
+  const TensorData &tensor = given->second;
+  if (tensor.spec() == input.spec)
+    return tensor;
+  if (!input.isNumber || !isFloat(input.spec.element) ||
+      tensor.spec() != TensorSpec{ElementType::I64, {}})
+    return inputError(
+        "graft",
+        formatv("the input {0} must have type {1}, but --inputs gives {2}",
+                quote(input.name), input.spec, tensor.spec()));
+  auto real = std::make_shared<double>(llvm::support::endian::read<int64_t>(
+      tensor.bytes().data(), llvm::endianness::little));
+  return TensorData(
+      input.spec,
+      StringRef(reinterpret_cast<const char *>(real.get()), sizeof(double)),
+      real);
+}
+
+static Expected<std::vector<TensorData>> findInputs(const host::Entry &entry,
+                                                    const NamedTensors &inputs,
+                                                    bool allowUnused) {
+  std::vector<TensorData> arguments;
+  llvm::StringSet<> taken;
+  for (const host::Argument &input : entry.inputs) {
+    Expected<TensorData> tensor = findInput(input, inputs);
+    if (!tensor)
+      return tensor.takeError();
+    arguments.push_back(*tensor);
+    taken.insert(input.name);
+  }
+  for (StringRef name : inputs.keys())
+    if (!allowUnused && !taken.contains(name))
+      return inputError("graft", "--inputs holds " + quote(name) +
+                                     ", which is no input of " +
+                                     quote(entry.name));
+  return arguments;
+}
+
+Expected<Compilation::Loaded>
+Compilation::load(StringRef entry, const NamedTensors &inputs, int threads) && {
   if (!machine->isLoadable())
     return inputError("graft", "code for another --triple cannot run here");
   if (Error error = runThrough(Phase::Object))
@@ -227,21 +306,20 @@ Expected<Compilation::Loaded> Compilation::load(const NamedTensors &inputs,
   if (!program)
     return program.takeError();
 
-  Loaded loaded{program->getInterface(), nullptr};
-  std::vector<TensorData> arguments;
-  for (const host::Argument &input : loaded.interface.inputs) {
-    const auto *given = inputs.find(input.name);
-    if (given == inputs.end() || given->second.spec() != input.spec)
-      return inputError("graft",
-                        formatv("--inputs must hold a tensor {0} of type {1}",
-                                quote(input.name), input.spec));
-    arguments.push_back(given->second);
-  }
+  Loaded loaded{program->getInterface(), {}, nullptr};
+  if (Error error = findEntry(loaded.interface, entry).moveInto(loaded.entry))
+    return error;
+  // An NNVM graph's importer has checked the names, and lets through a label
+  // that nothing reads.
+  Expected<std::vector<TensorData>> arguments =
+      findInputs(loaded.entry, inputs, /*allowUnused=*/!options.isGeneric);
+  if (!arguments)
+    return arguments.takeError();
   auto object = program->emitObject();
   if (!object)
     return object.takeError();
   if (Error error = host::Executable::load(std::move(*object), loaded.interface,
-                                           arguments, threads)
+                                           loaded.entry, *arguments, threads)
                         .moveInto(loaded.executable))
     return error;
   return loaded;

@@ -23,8 +23,8 @@ using namespace graft;
 
 ArrayRef<StringRef> graft::phaseNames() {
   static constexpr StringRef names[] = {
-      "import", "specialize", "simplify", "layout", "select", "fold",
-      "fuse",   "plan",       "kernels",  "llvm",   "asm",    "object"};
+      "import", "specialize", "flatten", "simplify", "layout", "select", "fold",
+      "fuse",   "plan",       "kernels", "llvm",     "asm",    "object"};
   return names;
 }
 
@@ -62,15 +62,28 @@ static void addOptimizations(Phase phase, OpPassManager &passes,
 }
 
 void graft::addPasses(Phase phase, OpPassManager &passes,
-                      const host::Machine &machine, bool optimize,
-                      WeightStore &weights) {
+                      const host::Machine &machine,
+                      const PipelineOptions &options, WeightStore &weights) {
+  bool optimize = options.optimize;
   switch (phase) {
   case Phase::Specialize:
+    if (options.isGeneric)
+      return passes.addPass(createSpecializeFunctions());
     passes.addNestedPass<func::FuncOp>(createExpandOperators());
     // For its removal of dead code: a variable that nothing reads need not be
     // given.
     passes.addPass(createCSEPass());
     passes.addNestedPass<func::FuncOp>(createRejectUnresolved());
+    return;
+  case Phase::Flatten:
+    if (!options.isGeneric)
+      return;
+    passes.addPass(createRemoveTuplesAndClosures());
+    passes.addPass(createOrderMutations());
+    passes.addPass(createInlineFunctions());
+    passes.addPass(createTailCallsToLoops());
+    // A function that has become a loop calls itself no more.
+    passes.addPass(createInlineFunctions());
     return;
   case Phase::Fuse:
     passes.addNestedPass<func::FuncOp>(host::createRequireFixedShapes());
@@ -78,7 +91,8 @@ void graft::addPasses(Phase phase, OpPassManager &passes,
     return;
   case Phase::Plan:
     passes.addPass(host::createBufferize());
-    passes.addPass(host::createPlanMemory({.reuse = optimize}));
+    passes.addPass(host::createPlanMemory(
+        {.reuse = optimize, .maxDepth = options.maxDepth}));
     return;
   case Phase::Kernels:
     passes.addPass(cpu::createEmitKernels(

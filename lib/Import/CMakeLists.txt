@@ -1,4 +1,8 @@
 graft_library(GraftImport
+  Builtins.cpp
+  Graph.cpp
+  GraphFunction.cpp
+  GraphScope.cpp
   NNVM.cpp
   Symbol.cpp
 

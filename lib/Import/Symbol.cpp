@@ -81,24 +81,6 @@ Error SymbolReader::readEdges(const Json &object, StringRef key,
   return Error::success();
 }
 
-/// MXNet writes every attribute as a string, but people and other tools also
-/// write plain JSON.
-static std::optional<std::string> attributeText(const Json &value) {
-  if (const auto *text = value.as<std::string>())
-    return *text;
-  if (value.as<std::nullptr_t>())
-    return "None";
-  if (value.as<Json::Object>())
-    return std::nullopt;
-  const auto *items = value.as<Json::Array>();
-  if (!items)
-    return value.describe();
-  std::string tuple = "(";
-  for (const Json &item : *items)
-    tuple += attributeText(item).value_or("{}") + ",";
-  return tuple + ")";
-}
-
 Error SymbolReader::readAttributes(const Json &object,
                                    AttributeMap &attributes) const {
   // Three generations' names for the same thing. Later ones win.

@@ -1,4 +1,5 @@
 graft_library(GraftOperators
+  Datum.cpp
   Elementwise.cpp
   Movement.cpp
   Node.cpp
@@ -11,6 +12,13 @@ graft_library(GraftOperators
   Functions/Layers.cpp
   Functions/Normalization.cpp
   Functions/Recurrent.cpp
+  MindSpore/Arrays.cpp
+  MindSpore/Elementwise.cpp
+  MindSpore/Neural.cpp
+  MindSpore/Promotion.cpp
+  MindSpore/Scalars.cpp
+  MindSpore/State.cpp
+  MindSpore/Table.cpp
   MXNet/Activations.cpp
   MXNet/Arithmetic.cpp
   MXNet/Linear.cpp

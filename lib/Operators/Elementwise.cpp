@@ -37,6 +37,28 @@ Tensor graft::scalar(double value, ElementType element) {
 Tensor graft::full(const TensorSpec &spec, double value) {
   return broadcastTo(scalar(value, spec.element), spec.shape);
 }
+
+Tensor graft::integer(int64_t value) {
+  TensorSpec spec{ElementType::I64, {}};
+  return build<prim::ConstantOp>(
+      spec, mlir::DenseElementsAttr::get(
+                mlir::cast<mlir::ShapedType>(typeFor(spec)), value));
+}
+
+SmallVector<double> graft::constantElements(Tensor x) {
+  auto constant = TensorScope::unwrap(x).getDefiningOp<prim::ConstantOp>();
+  if (!constant)
+    return {};
+  return llvm::map_to_vector(
+      constant.getValue().getValues<mlir::Attribute>(),
+      [&](mlir::Attribute element) {
+        if (auto real = mlir::dyn_cast<mlir::FloatAttr>(element))
+          return real.getValueAsDouble();
+        return mlir::cast<mlir::IntegerAttr>(element).getValue().roundToDouble(
+            traits(x.element()).kind == ElementKind::Signed);
+      });
+}
+
 Tensor graft::iota(Dim count) {
   return build<prim::IotaOp>({ElementType::I64, {count}});
 }
@@ -90,6 +112,10 @@ static Tensor compare(Comparison relation, Operand lhs, Operand rhs) {
 
 Tensor graft::operator-(Tensor x) { return unary(UnaryKind::Neg, x); }
 Tensor graft::abs(Tensor x) { return unary(UnaryKind::Abs, x); }
+Tensor graft::floor(Tensor x) { return unary(UnaryKind::Floor, x); }
+Tensor graft::log(Tensor x) { return unary(UnaryKind::Log, x); }
+Tensor graft::sin(Tensor x) { return unary(UnaryKind::Sin, x); }
+Tensor graft::cos(Tensor x) { return unary(UnaryKind::Cos, x); }
 Tensor graft::sqrt(Tensor x) { return unary(UnaryKind::Sqrt, x); }
 Tensor graft::exp(Tensor x) { return unary(UnaryKind::Exp, x); }
 Tensor graft::expm1(Tensor x) { return unary(UnaryKind::Expm1, x); }
@@ -108,6 +134,9 @@ Tensor graft::operator*(Operand lhs, Operand rhs) {
 }
 Tensor graft::operator/(Operand lhs, Operand rhs) {
   return binary(BinaryKind::Div, lhs, rhs);
+}
+Tensor graft::truncatedRemainder(Operand lhs, Operand rhs) {
+  return binary(BinaryKind::Rem, lhs, rhs);
 }
 Tensor graft::maximum(Operand lhs, Operand rhs) {
   return binary(BinaryKind::Max, lhs, rhs);

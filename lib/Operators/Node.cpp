@@ -28,6 +28,8 @@ static void refuseUnknownAttributes(const OperatorTable::Entry &entry,
 }
 
 void Node::assignInputs(size_t count) {
+  for (auto [slot, input] : llvm::enumerate(declared))
+    input.isPresent &= !input.isOptional || slot < count;
   std::vector<std::string> names;
   bool hasList = false;
   for (const Schema::Input &input : declared)
@@ -86,14 +88,14 @@ Expected<bool> Node::infer(MutableArrayRef<PartialSpec> inputs,
   });
 }
 
-Expected<Tensors> Node::expand(ArrayRef<Tensor> inputs) {
+Expected<Data> Node::expand(ArrayRef<Datum> inputs) {
   return catchRefusal([&] {
-    SmallVector<ArrayRef<Tensor>> slots;
+    SmallVector<ArrayRef<Datum>> slots;
     for (size_t slot = 0; slot < declared.size(); ++slot) {
       slots.push_back(inputs.take_front(llvm::count(slotOfInput, slot)));
       inputs = inputs.drop_front(slots.back().size());
     }
-    Tensors results = definition->build(slots);
+    Data results = definition->build(slots);
     results.truncate(outputs);
     return results;
   });

@@ -117,9 +117,27 @@ template <>
 std::optional<ElementType> AttributeSyntax<ElementType>::parse(StringRef text) {
   if (std::optional<int64_t> code = AttributeSyntax<int64_t>::parse(text))
     return findElementType(&ElementTraits::mxnetCode, *code);
-  return findElementType(&ElementTraits::numpyName, text);
+  std::optional<ElementType> element =
+      findElementType(&ElementTraits::name, text);
+  return element ? element : findElementType(&ElementTraits::numpyName, text);
 }
 template <>
 std::string AttributeSyntax<ElementType>::print(const ElementType &value) {
   return traits(value).numpyName.str();
+}
+
+std::optional<std::string> graft::attributeText(const Json &value) {
+  if (const auto *text = value.as<std::string>())
+    return *text;
+  if (value.as<std::nullptr_t>())
+    return "None";
+  if (value.as<Json::Object>())
+    return std::nullopt;
+  const auto *items = value.as<Json::Array>();
+  if (!items)
+    return value.describe();
+  std::string tuple = "(";
+  for (const Json &item : *items)
+    tuple += attributeText(item).value_or("{}") + ",";
+  return tuple + ")";
 }

@@ -1,5 +1,16 @@
 graft_library(GraftSpecialize
+  BodyTyper.cpp
+  Calls.cpp
+  ExpandHyperMap.cpp
   ExpandOperators.cpp
+  Expansion.cpp
+  InlineFunctions.cpp
+  OrderMutations.cpp
   RejectUnresolved.cpp
+  RemoveTuplesAndClosures.cpp
+  ResolveOverloads.cpp
+  SpecializeFunctions.cpp
+  TailCallsToLoops.cpp
+  Values.cpp
 
-  LINK GraftGraftDialect GraftOperators MLIRFuncDialect MLIRPass)
+  LINK GraftGraftDialect GraftImport GraftOperators MLIRFuncDialect MLIRPass)

@@ -14,10 +14,7 @@
 
 #include "graft/Specialize/Passes.h"
 
-#include "Graft/Ops.h"
-#include "graft/Operators/MXNet.h"
-#include "graft/Operators/Node.h"
-#include "graft/Operators/TensorScope.h"
+#include "Rewrites.h"
 
 #include <list>
 
@@ -28,10 +25,6 @@ namespace graft {
 
 using namespace mlir;
 using namespace graft;
-
-static LogicalResult report(Operation *op, Error error) {
-  return emitError(op->getLoc(), llvm::toString(std::move(error)));
-}
 
 namespace {
 class Expander {
@@ -57,22 +50,9 @@ private:
 } // namespace
 
 LogicalResult Expander::enqueue(OperatorOp op) {
-  const OperatorTable::Entry *entry =
-      mxnet::operators().findQualified(op.getCallee());
-  if (!entry)
-    return emitError(op.getLoc())
-           << "the operator " << quote(op.getCallee()) << " is not supported";
-  AttributeMap attributes;
-  for (NamedAttribute option : op.getOptions())
-    attributes[option.getName().str()] =
-        mlir::cast<StringAttr>(option.getValue()).str();
-  Expected<Node> node =
-      Node::configure(*entry, attributes, op.getInputs().size());
-  if (!node)
-    return report(op, node.takeError());
-  if (node->outputCount() != op.getNumResults())
-    return emitError(op.getLoc()) << "must have " << node->outputCount()
-                                  << " results, but got " << op.getNumResults();
+  FailureOr<Node> node = configureNode(op);
+  if (failed(node))
+    return failure();
   pending.push_back({op, std::move(*node)});
   return success();
 }
@@ -94,16 +74,13 @@ LogicalResult Expander::refine(Value value, const PartialSpec &spec,
 }
 
 LogicalResult Expander::expand(Pending &item) {
-  OpBuilder builder(item.op);
-  TensorScope scope(builder, item.op.getLoc());
-  Expected<Tensors> tensors =
-      item.node.expand(TensorScope::wrap(item.op.getInputs()));
-  if (!tensors)
-    return report(item.op, tensors.takeError());
-  for (auto [result, tensor] : llvm::zip_equal(item.op.getResults(), *tensors))
-    if (failed(refine(result, PartialSpec::of(tensor.spec()), item.op)))
+  FailureOr<SmallVector<Value>> values = expandOperator(item.op, item.node);
+  if (failed(values))
+    return failure();
+  for (auto [result, value] : llvm::zip_equal(item.op.getResults(), *values))
+    if (failed(refine(result, knowledgeOf(value.getType()), item.op)))
       return failure();
-  item.op.replaceAllUsesWith(TensorScope::unwrap(*tensors));
+  item.op.replaceAllUsesWith(*values);
   item.op.erase();
   changed = true;
   return success();
@@ -114,7 +91,7 @@ FailureOr<bool> Expander::visit(Pending &item) {
   auto results = llvm::map_to_vector<4>(item.op.getResultTypes(), knowledgeOf);
   Expected<bool> isReady = item.node.infer(inputs, results);
   if (!isReady)
-    return report(item.op, isReady.takeError());
+    return emitError(item.op.getLoc(), llvm::toString(isReady.takeError()));
   for (auto [value, spec] : llvm::zip_equal(item.op.getInputs(), inputs))
     if (failed(refine(value, spec, item.op)))
       return failure();
@@ -156,7 +133,7 @@ LogicalResult Expander::run(func::FuncOp function) {
     variables.push_back(op);
   for (Value variable : variables) {
     PartialSpec spec = knowledgeOf(variable.getType());
-    if (spec.element)
+    if (spec.element || !isa<PartialType>(variable.getType()))
       continue;
     spec.element = ElementType::F32;
     variable.setType(getTypeFor(function.getContext(), spec));

@@ -6,7 +6,7 @@
 // Groups that are equal share one function, so a network's repeated blocks are
 // compiled once.
 //
-// Ensures: public functions hold only calls, weights, reshapes and loops.
+// Ensures: other functions hold only calls, weights, reshapes and control flow.
 //
 //===----------------------------------------------------------------------===//
 
@@ -53,6 +53,7 @@ static OwningOpRef<func::FuncOp> outline(const FusionGroup &group,
   kernel->setType(builder.getFunctionType(body->getArgumentTypes(),
                                           root->getResultTypes()));
   kernel->setPrivate();
+  (*kernel)->setAttr(prim::PrimDialect::kernelAttr, builder.getUnitAttr());
   return kernel;
 }
 

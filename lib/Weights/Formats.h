@@ -19,7 +19,7 @@ using Entries = std::vector<std::pair<std::string, TensorData>>;
 Expected<Entries> readParams(const File &file);
 Expected<Entries> readSafetensors(const File &file);
 Expected<Entries> readNpz(const File &file);
-Expected<Entries> readJson(const File &file);
+Expected<Entries> readJson(const File &file, bool allowStructure);
 
 } // namespace graft::formats
 

@@ -79,6 +79,7 @@ public:
       : document(document), name(name) {}
 
   Expected<TensorData> read(const Json &value);
+  Expected<TensorData> readNumber(const Json &value);
 
 private:
   Error error(const Json &at, const Twine &message) const {
@@ -87,6 +88,8 @@ private:
 
   /// Appends the values in `data`, which must be nested as `sizes` says.
   Error collect(const Json &data, ArrayRef<int64_t> sizes);
+
+  Expected<TensorData> readData(const Json &data);
 
   const JsonDocument &document;
   StringRef name;
@@ -135,14 +138,25 @@ Expected<TensorData> TensorReader::read(const Json &value) {
         "'type' must be an element type and sizes, as in 'f32[2,3]', but got " +
             type->describe());
   spec = *parsed;
+  return readData(*data);
+}
 
+Expected<TensorData> TensorReader::readNumber(const Json &value) {
+  if (value.as<bool>())
+    spec.element = ElementType::Bool;
+  else
+    spec.element = value.as<int64_t>() ? ElementType::I64 : ElementType::F64;
+  return readData(value);
+}
+
+Expected<TensorData> TensorReader::readData(const Json &data) {
   int64_t count = spec.shape.numElements().value();
   Ints nesting;
-  if (const auto *array = data->as<Json::Array>())
+  if (const auto *array = data.as<Json::Array>())
     nesting = !array->empty() && array->front().as<Json::Array>()
                   ? spec.shape.values()
                   : Ints{count};
-  if (Error failure = collect(*data, nesting))
+  if (Error failure = collect(data, nesting))
     return failure;
 
   Expected<TensorData> tensor = TensorData::allocate(spec);
@@ -153,7 +167,34 @@ Expected<TensorData> TensorReader::read(const Json &value) {
   return tensor;
 }
 
-Expected<Entries> formats::readJson(const File &file) {
+Expected<TensorData> graft::readJsonTensor(const JsonDocument &document,
+                                           StringRef name, const Json &value) {
+  return TensorReader(document, name).read(value);
+}
+
+static Error readLeaves(const JsonDocument &document, const std::string &name,
+                        const Json &value, bool allowStructure,
+                        Entries &entries) {
+  const Json *list = value.find("list");
+  if (const auto *parts = (list ? *list : value).as<Json::Array>();
+      parts && allowStructure) {
+    for (auto [position, part] : llvm::enumerate(*parts))
+      if (Error error = readLeaves(document, leafName(name, position), part,
+                                   allowStructure, entries))
+        return error;
+    return Error::success();
+  }
+  TensorReader reader(document, name);
+  Expected<TensorData> tensor = allowStructure && !value.as<Json::Object>()
+                                    ? reader.readNumber(value)
+                                    : reader.read(value);
+  if (!tensor)
+    return tensor.takeError();
+  entries.emplace_back(name, std::move(*tensor));
+  return Error::success();
+}
+
+Expected<Entries> formats::readJson(const File &file, bool allowStructure) {
   Expected<JsonDocument> document =
       JsonDocument::parse(file->getBuffer(), file->getBufferIdentifier());
   if (!document)
@@ -167,12 +208,10 @@ Expected<Entries> formats::readJson(const File &file) {
     return document->error(root, "expected tensors, but this is a graph");
 
   Entries entries;
-  for (const auto &[name, value] : *root.as<Json::Object>()) {
-    Expected<TensorData> tensor = TensorReader(*document, name).read(value);
-    if (!tensor)
-      return tensor.takeError();
-    entries.emplace_back(name, std::move(*tensor));
-  }
+  for (const auto &[name, value] : *root.as<Json::Object>())
+    if (Error error =
+            readLeaves(*document, name, value, allowStructure, entries))
+      return error;
   return entries;
 }
 
@@ -207,6 +246,11 @@ static void writeElement(const char *bytes, ElementType type,
   case ElementKind::Float:
     return writeFloat(APFloat(semanticsOf(type), bits), type, json);
   }
+}
+
+void graft::writeJsonNumber(const TensorData &scalar,
+                            llvm::json::OStream &json) {
+  writeElement(scalar.bytes().data(), scalar.spec().element, json);
 }
 
 void graft::writeJson(const TensorData &tensor, llvm::json::OStream &json) {

@@ -8,7 +8,8 @@
 
 using namespace graft;
 
-static Expected<formats::Entries> readByContent(const formats::File &file) {
+static Expected<formats::Entries> readByContent(const formats::File &file,
+                                                bool allowStructure) {
   StringRef bytes = file->getBuffer();
   StringRef path = file->getBufferIdentifier();
   if (bytes.empty())
@@ -22,7 +23,7 @@ static Expected<formats::Entries> readByContent(const formats::File &file) {
   if (bytes.starts_with("PK"))
     return formats::readNpz(file);
   if (path.ends_with_insensitive(".json") || bytes.ltrim().starts_with("{"))
-    return formats::readJson(file);
+    return formats::readJson(file, allowStructure);
   if (bytes.starts_with("version https://git-lfs"))
     return inputError(
         path,
@@ -32,11 +33,12 @@ static Expected<formats::Entries> readByContent(const formats::File &file) {
       "this is not a .params, .safetensors, .npz or .json file of tensors");
 }
 
-Expected<NamedTensors> graft::readTensors(StringRef path) {
+static Expected<NamedTensors> read(StringRef path, bool allowStructure) {
   auto file = readFile(path);
   if (!file)
     return file.takeError();
-  Expected<formats::Entries> entries = readByContent(std::move(*file));
+  Expected<formats::Entries> entries =
+      readByContent(std::move(*file), allowStructure);
   if (!entries)
     return entries.takeError();
 
@@ -55,4 +57,11 @@ Expected<NamedTensors> graft::readTensors(StringRef path) {
       return inputError(path, "two tensors are named " + quote(name));
   }
   return tensors;
+}
+
+Expected<NamedTensors> graft::readTensors(StringRef path) {
+  return read(path, /*allowStructure=*/false);
+}
+Expected<NamedTensors> graft::readInputs(StringRef path) {
+  return read(path, /*allowStructure=*/true);
 }

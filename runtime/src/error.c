@@ -29,6 +29,8 @@ const char *graft_status_message(graft_status status) {
     return "unsupported processor";
   case GRAFT_THREAD_FAILURE:
     return "cannot start a thread";
+  case GRAFT_RECURSION_TOO_DEEP:
+    return "recursion too deep";
   }
   return "unknown status";
 }

@@ -4,6 +4,7 @@
 
 #include "cpu_features.h"
 #include "error.h"
+#include "stack.h"
 #include "thread_pool.h"
 
 #include <assert.h>
@@ -11,10 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/// Lies at the start of its memory, and the workspace follows.
+/// Lies at the start of its memory, and the state and the workspace follow.
 struct graft_instance {
   const graft_model *model;
-  char *workspace;
+  char *state;
   /// What to free; null if the caller owns the memory.
   void *allocation;
   /// Above 1 exactly if the instance holds a reference to the pool.
@@ -90,7 +91,8 @@ graft_status graft_abi1_create(const graft_model *model,
                       "lacks; compile again with another --cpu",
                       model->name, missing);
 
-  uint64_t bytes = GRAFT_ABI1_INSTANCE_BYTES + model->workspace_bytes;
+  uint64_t bytes =
+      GRAFT_ABI1_INSTANCE_BYTES + model->state_bytes + model->workspace_bytes;
   if (chosen.memory && chosen.memory_size < bytes)
     return graft_fail(GRAFT_OUT_OF_MEMORY,
                       "%s: needs %" PRIu64
@@ -112,11 +114,16 @@ graft_status graft_abi1_create(const graft_model *model,
   graft_instance *instance =
       (graft_instance *)align_up(allocation ? allocation : chosen.memory);
   *instance = (graft_instance){.model = model,
-                               .workspace = align_up((char *)(instance + 1)),
+                               .state = align_up((char *)(instance + 1)),
                                .allocation = allocation,
                                .threads = threads,
                                .parallel_for = chosen.parallel_for,
                                .parallel_context = chosen.parallel_context};
+  for (int64_t i = 0; i < model->parameter_count; ++i) {
+    const graft_parameter *parameter = &model->parameters[i];
+    memcpy(instance->state + parameter->offset, parameter->initial_value,
+           parameter->bytes);
+  }
   *out_instance = instance;
   return GRAFT_OK;
 }
@@ -129,21 +136,99 @@ void graft_abi1_destroy(graft_instance *instance) {
   free(instance->allocation);
 }
 
+static graft_status check_instance(const graft_model *model,
+                                   const graft_instance *instance) {
+  if (!instance)
+    return graft_fail(GRAFT_INVALID_ARGUMENT, "%s: the instance is null",
+                      model->name);
+  if (instance->model != model)
+    return graft_fail(GRAFT_INVALID_ARGUMENT,
+                      "%s: the instance belongs to the model %s", model->name,
+                      instance->model->name);
+  return GRAFT_OK;
+}
+
 graft_status graft_abi1_call(const graft_entry *entry, graft_instance *instance,
                              void *const *arguments) {
-  const char *name = entry->model->name;
-  if (!instance)
-    return graft_fail(GRAFT_INVALID_ARGUMENT, "%s: the instance is null", name);
-  if (instance->model != entry->model)
-    return graft_fail(GRAFT_INVALID_ARGUMENT,
-                      "%s: the instance belongs to the model %s", name,
-                      instance->model->name);
+  graft_status status = check_instance(entry->model, instance);
+  if (status != GRAFT_OK)
+    return status;
   for (int64_t i = 0; i < entry->argument_count; ++i)
     if (!arguments[i] && entry->argument_names[i])
       return graft_fail(GRAFT_INVALID_ARGUMENT, "%s: the argument '%s' is null",
-                        name, entry->argument_names[i]);
-  graft_call call = {instance, instance->workspace, arguments};
+                        entry->model->name, entry->argument_names[i]);
+  graft_call call = {instance, instance->state + entry->model->state_bytes,
+                     arguments, instance->state, 0};
   return entry->body(&call);
+}
+
+graft_status graft_abi1_invoke(const graft_call *caller,
+                               graft_status (*body)(const graft_call *),
+                               void *const *arguments, uint64_t frame_bytes) {
+  const graft_model *model = caller->instance->model;
+  if (caller->depth >= model->max_depth)
+    return graft_fail(GRAFT_RECURSION_TOO_DEEP,
+                      "%s: recursion went more than %" PRId64
+                      " calls deep; compile with a larger --max-depth",
+                      model->name, model->max_depth);
+  if (graft_stack_is_nearly_full())
+    return graft_fail(GRAFT_RECURSION_TOO_DEEP,
+                      "%s: recursion filled this thread's stack after %" PRId64
+                      " calls",
+                      model->name, caller->depth);
+  graft_call call = {caller->instance, caller->workspace + frame_bytes,
+                     arguments, caller->state, caller->depth + 1};
+  return body(&call);
+}
+
+/// Where the instance keeps the parameter `name`; null after a failure.
+static char *find_parameter(const graft_model *model,
+                            const graft_instance *instance, const char *name,
+                            const void *data, size_t size) {
+  if (check_instance(model, instance) != GRAFT_OK)
+    return NULL;
+  if (!name || !data) {
+    graft_fail(GRAFT_INVALID_ARGUMENT, "%s: a parameter's name or data is null",
+               model->name);
+    return NULL;
+  }
+  for (int64_t i = 0; i < model->parameter_count; ++i) {
+    const graft_parameter *parameter = &model->parameters[i];
+    if (strcmp(parameter->name, name) != 0)
+      continue;
+    if (parameter->bytes == size)
+      return instance->state + parameter->offset;
+    graft_fail(GRAFT_INVALID_ARGUMENT,
+               "%s: the parameter '%s' has %" PRIu64 " bytes, not %zu",
+               model->name, name, parameter->bytes, size);
+    return NULL;
+  }
+  graft_fail(GRAFT_INVALID_ARGUMENT,
+             "%s: '%s' is not a parameter that the graph assigns", model->name,
+             name);
+  return NULL;
+}
+
+graft_status graft_abi1_get_parameter(const graft_model *model,
+                                      const graft_instance *instance,
+                                      const char *name, void *data,
+                                      size_t size) {
+  const char *place = find_parameter(model, instance, name, data, size);
+  if (!place)
+    return GRAFT_INVALID_ARGUMENT;
+  memcpy(data, place, size);
+  return GRAFT_OK;
+}
+
+graft_status graft_abi1_set_parameter(const graft_model *model,
+                                      graft_instance *instance,
+                                      const char *name, const void *data,
+                                      size_t size) {
+  char *place = find_parameter(model, instance, name, data, size);
+  if (!place)
+    return GRAFT_INVALID_ARGUMENT;
+  memcpy(place, data, size);
+  return GRAFT_OK;
 }
 
 void graft_abi1_parallel_for(const graft_call *call, graft_task task,

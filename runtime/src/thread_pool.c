@@ -145,9 +145,8 @@ static bool enter_gate(void) {
   return false;
 }
 
-static void *work(void *handle) {
-  // Share 0 is the caller's.
-  int own = (int)((pthread_t *)handle - workers) + 1;
+static void *work(void *own_share) {
+  int own = (int)((share *)own_share - pool.shares);
   while (true) {
     unsigned seen = atomic_load(&pool.generation);
     if (atomic_load(&pool.stopping))
@@ -216,8 +215,9 @@ graft_status graft_pool_retain(int threads) {
   ++references;
   int error = 0;
   while (!error && worker_count < threads - 1) {
+    // Share 0 is the caller's.
     error = pthread_create(&workers[worker_count], NULL, work,
-                           &workers[worker_count]);
+                           &pool.shares[worker_count + 1]);
     worker_count += !error;
   }
   pthread_mutex_unlock(&lifetime_lock);

@@ -10,8 +10,8 @@ func.func @activation(%a: tensor<2xf32>) {
 // -----
 
 func.func @activation(%a: tensor<2xf32>) {
-  // expected-error @below {{'act_type' must be one of relu, sigmoid, softrelu, softsign or tanh, but got 'Relu'}}
-  %y = graft.operator "mxnet.Activation"(%a) {act_type = "Relu"}
+  // expected-error @below {{'act_type' must be one of relu, sigmoid, softrelu, softsign or tanh, but got 'swish'}}
+  %y = graft.operator "mxnet.Activation"(%a) {act_type = "swish"}
       : (tensor<2xf32>) -> !graft.partial<"?">
   return
 }

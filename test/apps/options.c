@@ -23,11 +23,6 @@ COUNT_CALLS(realloc, (void *block, size_t size), (block, size))
 COUNT_CALLS(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 // NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses,readability-identifier-naming)
 
-static bool failed_with(graft_status status, graft_status expected,
-                        const char *words) {
-  return status == expected && strstr(graft_last_error(), words);
-}
-
 static void test_calls_allocate_nothing(void) {
   graft_options options = GRAFT_OPTIONS_INIT;
   options.threads = 2;

@@ -2,6 +2,13 @@
 
 #include "reference.h"
 
+#include <string.h>
+
+bool failed_with(graft_status status, graft_status expected,
+                 const char *words) {
+  return status == expected && strstr(graft_last_error(), words);
+}
+
 static float window_sum(const blur_buffers *buffers, int y, int x) {
   float sum = 0;
   for (int channel = 0; channel < CHANNELS; ++channel)

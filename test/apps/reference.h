@@ -18,6 +18,10 @@
     }                                                                          \
   } while (0)
 
+/// Whether a call gave the `expected` status, with a message that holds
+/// `words`.
+bool failed_with(graft_status status, graft_status expected, const char *words);
+
 enum { SIDE = 96, PLANE = SIDE * SIDE, CHANNELS = 4, FEATURES = 8 };
 
 typedef struct blur_buffers {

@@ -3,6 +3,7 @@
 #include "Commands.h"
 
 #include "graft/Operators/MXNet.h"
+#include "graft/Operators/MindSpore.h"
 #include "graft/Support/Messages.h"
 #include "graft/Weights/TensorFiles.h"
 #include "llvm/Support/Path.h"
@@ -26,7 +27,7 @@ Error graft::compile(Request request) {
 static Expected<Compilation::Loaded> load(const Request &request) {
   NamedTensors inputs;
   if (!request.inputs.empty())
-    if (Error error = readTensors(request.inputs).moveInto(inputs))
+    if (Error error = readInputs(request.inputs).moveInto(inputs))
       return error;
   InputSpecs specs;
   for (const auto &[name, tensor] : inputs)
@@ -35,17 +36,46 @@ static Expected<Compilation::Loaded> load(const Request &request) {
       Compilation::open(request.graph, request.params, specs, request.settings);
   if (!compilation)
     return compilation.takeError();
-  return std::move(*compilation).load(inputs, request.threads);
+  return std::move(*compilation).load(request.entry, inputs, request.threads);
 }
 
-static void writeResultAsJson(ArrayRef<TensorData> outputs, raw_ostream &os) {
+/// Writes the value that `form` describes, from the outputs that begin at
+/// `next`.
+static void writeValue(const host::Form &form, const Compilation::Loaded &model,
+                       size_t &next, llvm::json::OStream &json) {
+  auto writeParts = [&] {
+    for (const host::Form &part : form.parts)
+      writeValue(part, model, next, json);
+  };
+  switch (form.kind) {
+  case host::Form::Kind::Literal:
+    return json.value(form.literal);
+  case host::Form::Kind::Tuple:
+    return json.array(writeParts);
+  case host::Form::Kind::List:
+    return json.object([&] { json.attributeArray("list", writeParts); });
+  case host::Form::Kind::Leaf:
+    const TensorData &tensor = model.executable->outputs()[next];
+    return model.entry.outputs[next++].isNumber ? writeJsonNumber(tensor, json)
+                                                : writeJson(tensor, json);
+  }
+}
+
+static void writeResultAsJson(const Compilation::Loaded &model,
+                              const NamedTensors &assigned, raw_ostream &os) {
   llvm::json::OStream json(os);
   json.object([&] {
-    json.attributeArray("output", [&] {
-      for (const TensorData &output : outputs)
-        writeJson(output, json);
+    size_t next = 0;
+    json.attributeBegin("output");
+    writeValue(model.entry.form, model, next, json);
+    json.attributeEnd();
+    json.attributeObject("parameters", [&] {
+      for (const auto &[name, value] : assigned) {
+        json.attributeBegin(name);
+        writeJson(value, json);
+        json.attributeEnd();
+      }
     });
-    json.attributeObject("parameters", [] {});
   });
   os << '\n';
 }
@@ -55,7 +85,7 @@ static void writeResultAsJson(ArrayRef<TensorData> outputs, raw_ostream &os) {
 static NamedTensors nameOutputs(const Compilation::Loaded &model) {
   NamedTensors named;
   for (auto [argument, tensor] :
-       llvm::zip_equal(model.interface.outputs, model.executable->outputs())) {
+       llvm::zip_equal(model.entry.outputs, model.executable->outputs())) {
     std::string stem = printable(argument.name), name = stem;
     for (int copy = 2; !named.try_emplace(name, tensor).second; ++copy)
       name = stem + "_" + std::to_string(copy);
@@ -70,6 +100,15 @@ Error graft::run(const Request &request) {
   if (Error error = model->executable->run())
     return error;
 
+  NamedTensors assigned;
+  for (const std::string &name : model->entry.assigned) {
+    Expected<TensorData> value = model->executable->parameter(
+        name, model->interface.state.parameters[name].spec);
+    if (!value)
+      return value.takeError();
+    assigned.try_emplace(name, *value);
+  }
+
   std::string archive;
   StringRef path = request.output;
   bool isNpz = path.ends_with_insensitive(".npz");
@@ -83,7 +122,7 @@ Error graft::run(const Request &request) {
         else if (path.ends_with_insensitive(".safetensors"))
           writeSafetensors(nameOutputs(*model), os);
         else
-          writeResultAsJson(model->executable->outputs(), os);
+          writeResultAsJson(*model, assigned, os);
       }))
     return error;
   return files.commit();
@@ -122,10 +161,12 @@ Error graft::bench(const Request &request) {
   });
 }
 
-Error graft::listOperators() {
-  return OutputFiles().write("-", [](raw_ostream &os) {
-    os << "# MXNet operators\n\n`graft operators` prints this page from the "
-          "operators' own declarations.\n";
-    mxnet::operators().printReference(os);
+Error graft::listOperators(StringRef framework) {
+  bool isMXNet = framework == "mxnet";
+  return OutputFiles().write("-", [&](raw_ostream &os) {
+    os << formatv("# {0} operators\n\n`graft operators {1}` prints this page "
+                  "from the operators' own declarations.\n",
+                  isMXNet ? "MXNet" : "MindSpore", framework);
+    (isMXNet ? mxnet::operators() : mindspore::operators()).printReference(os);
   });
 }

@@ -19,6 +19,7 @@ struct Request {
   Phase lastPhase = Phase::Object;
 
   // For `run` and `bench`.
+  std::string entry;
   std::string inputs;
   int threads = 0;
 
@@ -30,7 +31,7 @@ struct Request {
 Error compile(Request request);
 Error run(const Request &request);
 Error bench(const Request &request);
-Error listOperators();
+Error listOperators(StringRef framework);
 
 } // namespace graft
 

@@ -47,13 +47,36 @@ static CLI::App &addModelCommand(CLI::App &app, const std::string &name,
   Settings &settings = request.settings;
   command
       .add_option("graph", request.graph,
-                  "An NNVM symbol file, or a .mlir file that --emit wrote")
+                  "A Graft graph, an NNVM symbol file, or a .mlir file that "
+                  "--emit wrote")
       ->required()
       ->type_name("FILE");
   command
       .add_option("--params", request.params,
                   "The weights: .params, .safetensors, .npz or .json")
       ->type_name("FILE");
+  command
+      .add_option(
+          "--max-depth", settings.maxDepth,
+          "How deep recursion that is not a loop may go (default: up to 10000)")
+      ->check(CLI::Range(1, 100'000'000));
+  auto readDims = [&settings](const std::vector<std::string> &values) {
+    for (StringRef text : values) {
+      auto [name, written] = text.split('=');
+      int64_t size = 0;
+      if (written.getAsInteger(10, size) || size < 0 ||
+          !settings.dims.try_emplace(name, size).second)
+        throw CLI::ValidationError(
+            "--dim must be like batch=8, once for each name, but got " +
+            quote(text));
+    }
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--dim", readDims,
+          "The size of a Graft graph's named dimension, as in batch=8")
+      ->allow_extra_args(false)
+      ->type_name("NAME=SIZE");
   command.add_option("--target", "The kind of device")
       ->check(CLI::IsMember({"cpu"}));
   command.add_option("--cpu", settings.cpu,
@@ -124,6 +147,8 @@ static CLI::App &addRunningCommand(CLI::App &app, const std::string &name,
                                    const std::string &summary,
                                    Request &request) {
   CLI::App &command = addModelCommand(app, name, summary, request);
+  command.add_option("--entry", request.entry,
+                     "The entry to call (default: main, or the only one)");
   command
       .add_option("--inputs", request.inputs,
                   "The inputs by name: .json, .npz or .safetensors")
@@ -172,8 +197,13 @@ static ExitStatus execute(int argc, char **argv) {
       ->capture_default_str()
       ->check(CLI::Range(1, 100'000'000));
   benchCommand.add_flag("--json", request.json, "Print the times as JSON");
-  app.add_subcommand("operators",
-                     "Print the reference for all supported operators");
+  std::string framework = "mxnet";
+  app.add_subcommand(
+         "operators",
+         "Print the reference for a framework's supported operators")
+      ->add_option("framework", framework)
+      ->capture_default_str()
+      ->check(CLI::IsMember({"mxnet", "mindspore"}));
 
   try {
     app.parse(argc, argv);
@@ -197,7 +227,7 @@ static ExitStatus execute(int argc, char **argv) {
       return compile(request);
     if (runCommand)
       return run(request);
-    return benchCommand ? bench(request) : listOperators();
+    return benchCommand ? bench(request) : listOperators(framework);
   }();
   return error ? report(std::move(error), BadInput) : Success;
 }

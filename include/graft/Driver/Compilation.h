@@ -4,7 +4,7 @@
 #define GRAFT_DRIVER_COMPILATION_H
 
 #include "graft/Driver/Phases.h"
-#include "graft/Import/NNVM.h"
+#include "graft/Import/Graph.h"
 #include "graft/Support/Files.h"
 #include "graft/Target/Host/CodeGen.h"
 #include "graft/Target/Host/Executable.h"
@@ -20,6 +20,8 @@ struct Settings {
   std::optional<std::string> triple;
   std::optional<std::string> cpu;
   std::optional<bool> optimize;
+  std::optional<int64_t> maxDepth;
+  DimValues dims;
 };
 
 class Compilation {
@@ -35,19 +37,23 @@ public:
 
   struct Loaded {
     host::Interface interface;
+    host::Entry entry;
     std::unique_ptr<host::Executable> executable;
   };
 
-  /// Compiles the object that `emit` would write, and loads it.
-  Expected<Loaded> load(const NamedTensors &inputs, int threads) &&;
+  /// Compiles the object that `emit` would write, and loads it. An empty
+  /// `entry` is the only one, or `main`.
+  Expected<Loaded> load(StringRef entry, const NamedTensors &inputs,
+                        int threads) &&;
 
 private:
   Compilation();
 
-  Error readGraph(StringRef text, StringRef path, const InputSpecs &inputs);
+  Error readGraph(StringRef text, StringRef path, const InputSpecs &inputs,
+                  const DimValues &dims);
   Error readIR(StringRef text, StringRef path);
   Error applySettings(const Settings &settings);
-  /// IR that is read back has its inputs' types already, so what the user says
+  /// IR and Graft graphs declare their inputs' types, so what the user says
   /// of them can only be checked.
   Error checkInputs(const host::Interface &interface) const;
   Error runThrough(Phase last);
@@ -63,7 +69,7 @@ private:
   Phase phase = Phase::Import;
 
   std::string name;
-  bool optimize = true;
+  PipelineOptions options;
   /// Set once `open` has succeeded.
   std::unique_ptr<host::Machine> machine;
 };

@@ -17,6 +17,7 @@ namespace graft {
 enum class Phase : uint8_t {
   Import,
   Specialize,
+  Flatten,
   Simplify,
   Layout,
   Select,
@@ -33,9 +34,18 @@ enum class Phase : uint8_t {
 ArrayRef<StringRef> phaseNames();
 std::optional<Phase> parsePhase(StringRef name);
 
+struct PipelineOptions {
+  bool optimize = true;
+  /// How deep recursion may go; 0 for the default.
+  int64_t maxDepth = 0;
+  /// Whether the module has generic functions, or is one function of tensors as
+  /// an NNVM graph is.
+  bool isGeneric = false;
+};
+
 /// Adds the passes that take a module from the phase before `phase` to `phase`.
 void addPasses(Phase phase, mlir::OpPassManager &passes,
-               const host::Machine &machine, bool optimize,
+               const host::Machine &machine, const PipelineOptions &options,
                WeightStore &weights);
 
 /// Every dialect that any phase's IR can hold.

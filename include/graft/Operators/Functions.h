@@ -9,6 +9,7 @@
 #define GRAFT_OPERATORS_FUNCTIONS_H
 
 #include "graft/Operators/Tensor.h"
+#include "graft/Support/PartialSpec.h"
 
 namespace graft {
 
@@ -45,6 +46,8 @@ Tensor alongAxis(Tensor vector, Tensor like, int64_t axis);
 Tensor softmax(Tensor x, int64_t axis,
                std::optional<Tensor> mask = std::nullopt);
 
+Tensor logSoftmax(Tensor x, int64_t axis);
+
 struct Standardized {
   Tensor values; ///< `(x - mean) / deviation`
   Tensor mean;
@@ -60,6 +63,10 @@ Standardized standardize(Tensor x, ArrayRef<int64_t> axes, double epsilon);
 Tensor linear(Tensor x, Tensor weight);
 
 Tensor swapLastAxes(Tensor x);
+
+/// Replaces the one unknown size, if there is any, by what makes `count`
+/// elements.
+Shape completeSizes(const PartialShape &sizes, Dim count);
 
 /// Where the channels are among the axes of an image: after the batch, or last.
 enum class Layout : uint8_t { ChannelsFirst, ChannelsLast };

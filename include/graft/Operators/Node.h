@@ -34,7 +34,7 @@ public:
 
   /// Builds primitives in the current `TensorScope`. Requires that `infer` said
   /// it could.
-  Expected<Tensors> expand(ArrayRef<Tensor> inputs);
+  Expected<Data> expand(ArrayRef<Datum> inputs);
 
 private:
   Node() = default;

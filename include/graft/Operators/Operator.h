@@ -6,17 +6,18 @@
 //   void infer(TypeFlow &);        // Optional.
 //   Tensor build(Tensor data, std::optional<Tensor> bias);
 //
-// `build` takes one parameter for each declared input: a `Tensor`, an optional
-// one, or an `ArrayRef<Tensor>` for a list. It gives a `Tensor` or `Tensors`,
-// of which those beyond the declared number of outputs are dropped.
+// `build` takes one parameter for each declared input: anything that a `Datum`
+// converts to, an optional of that, or an `ArrayRef<Tensor>` for a list. It
+// gives anything that a `Datum` holds, or `Tensors` for several outputs, of
+// which those beyond the declared number are dropped.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef GRAFT_OPERATORS_OPERATOR_H
 #define GRAFT_OPERATORS_OPERATOR_H
 
+#include "graft/Operators/Datum.h"
 #include "graft/Operators/Schema.h"
-#include "graft/Operators/Tensor.h"
 #include "graft/Operators/TypeFlow.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -24,14 +25,17 @@
 
 namespace graft {
 
+/// An operator's outputs.
+using Data = SmallVector<Datum, 1>;
+
 /// An operator's struct, with its type erased.
 class Operator {
 public:
   virtual ~Operator() = default;
   virtual void describe(Schema &schema) = 0;
   virtual void infer(TypeFlow &flow) = 0;
-  /// `slots` has the tensors of each declared input.
-  virtual Tensors build(ArrayRef<ArrayRef<Tensor>> slots) = 0;
+  /// `slots` has the values of each declared input.
+  virtual Data build(ArrayRef<ArrayRef<Datum>> slots) = 0;
 };
 
 template <typename Definition>
@@ -44,23 +48,45 @@ public:
       definition.infer(flow);
   }
 
-  Tensors build(ArrayRef<ArrayRef<Tensor>> slots) override {
-    using Traits = llvm::function_traits<decltype(&Definition::build)>;
+  Data build(ArrayRef<ArrayRef<Datum>> slots) override {
+    using Traits = llvm::function_traits<decltype(signatureOf())>;
     return [&]<size_t... Index>(std::index_sequence<Index...>) {
-      return Tensors{definition.build(
-          argument<typename Traits::template arg_t<Index>>(slots[Index])...)};
+      // The braces convert the inputs in order, so the first that is wrong is
+      // the one reported.
+      std::tuple arguments{
+          argument<std::remove_cvref_t<typename Traits::template arg_t<Index>>>(
+              slots[Index])...};
+      return results(definition.build(std::get<Index>(arguments)...));
     }(std::make_index_sequence<Traits::num_args>());
   }
 
 private:
-  template <typename Parameter>
-  static Parameter argument(ArrayRef<Tensor> slot) {
-    if constexpr (std::is_same_v<Parameter, std::optional<Tensor>>)
-      return slot.empty() ? Parameter() : slot.front();
-    else if constexpr (std::is_same_v<Parameter, Tensor>)
-      return slot.front();
+  /// `build` is a member function, or a constant that points to a function.
+  static auto signatureOf() {
+    if constexpr (requires { *Definition::build; })
+      return &*Definition::build;
     else
-      return slot;
+      return &Definition::build;
+  }
+
+  template <typename Parameter>
+  static auto argument(ArrayRef<Datum> slot) {
+    if constexpr (std::is_same_v<Parameter, ArrayRef<Tensor>>)
+      return Datum(slot.vec()).to<Tensors>();
+    else if constexpr (requires { Parameter().has_value(); })
+      return slot.empty() ? Parameter()
+                          : slot.front().to<typename Parameter::value_type>();
+    else
+      return slot.front().to<Parameter>();
+  }
+
+  template <typename Result>
+  static Data results(const Result &result) {
+    if constexpr (std::is_same_v<Result, Tensors>)
+      return llvm::map_to_vector<1>(
+          result, [](Tensor tensor) { return Datum(tensor); });
+    else
+      return {Datum(result)};
   }
 
   Definition definition;

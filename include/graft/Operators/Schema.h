@@ -10,6 +10,7 @@
 #define GRAFT_OPERATORS_SCHEMA_H
 
 #include "graft/Operators/Refusal.h"
+#include "graft/Support/Json.h"
 #include "graft/Support/Messages.h"
 #include "graft/Support/TensorSpec.h"
 
@@ -20,6 +21,10 @@ namespace graft {
 
 /// A node's attributes, as text.
 using AttributeMap = std::map<std::string, std::string, std::less<>>;
+
+/// An attribute in JSON as text. MXNet writes strings, but Graft graphs and
+/// people write any value except an object.
+std::optional<std::string> attributeText(const Json &value);
 
 /// How values of a field's type are written. `parse` gives nothing for text
 /// that is not `expected`.
@@ -66,8 +71,16 @@ public:
     bool isWeight = false;
     bool isPresent = true;
     bool isVariadic = false;
+    /// Whether a node may end its inputs before this one.
+    bool isOptional = false;
     /// For an optional input: when it is present, in words.
     StringRef condition = "";
+
+    Input &mayBeOmitted(StringRef words) {
+      isOptional = true;
+      condition = words;
+      return *this;
+    }
 
     Input &when(bool present, StringRef words) {
       isPresent = present;
@@ -109,7 +122,7 @@ public:
                    Syntax::print);
   }
 
-  /// Declares an attribute that is one of some words.
+  /// Declares an attribute that is one of some words, in either case.
   template <typename T, typename Choice = decltype(valueOf(std::declval<T>()))>
   Rules choice(
       StringRef name, T &field, StringRef summary,
@@ -119,8 +132,9 @@ public:
     for (const auto &[word, value] : choices)
       words.push_back(word.str());
     auto parse = [&](StringRef text) {
-      const auto *found = llvm::find_if(
-          choices, [&](const auto &entry) { return entry.first == text; });
+      const auto *found = llvm::find_if(choices, [&](const auto &entry) {
+        return entry.first.equals_insensitive(text);
+      });
       return found == choices.end() ? std::nullopt
                                     : std::optional(found->second);
     };

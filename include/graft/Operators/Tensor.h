@@ -55,6 +55,11 @@ Tensor full(const TensorSpec &spec, double value);
 /// A small constant, in row-major order.
 Tensor table(const TensorSpec &spec, ArrayRef<double> values);
 
+Tensor integer(int64_t value);
+
+/// The elements of a scalar or a table; empty for any other tensor.
+SmallVector<double> constantElements(Tensor x);
+
 /// 0, 1, ..., `count - 1` as i64.
 Tensor iota(Dim count);
 
@@ -64,6 +69,10 @@ Tensor iota(Dim count);
 
 Tensor operator-(Tensor x);
 Tensor abs(Tensor x);
+Tensor floor(Tensor x);
+Tensor log(Tensor x);
+Tensor sin(Tensor x);
+Tensor cos(Tensor x);
 Tensor sqrt(Tensor x);
 Tensor exp(Tensor x);
 Tensor expm1(Tensor x);
@@ -75,6 +84,8 @@ Tensor operator+(Operand lhs, Operand rhs);
 Tensor operator-(Operand lhs, Operand rhs);
 Tensor operator*(Operand lhs, Operand rhs);
 Tensor operator/(Operand lhs, Operand rhs);
+/// What truncating division leaves, so with the sign of `lhs`.
+Tensor truncatedRemainder(Operand lhs, Operand rhs);
 Tensor maximum(Operand lhs, Operand rhs);
 Tensor minimum(Operand lhs, Operand rhs);
 Tensor pow(Operand base, Operand exponent);

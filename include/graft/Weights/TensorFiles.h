@@ -3,6 +3,7 @@
 #ifndef GRAFT_WEIGHTS_TENSORFILES_H
 #define GRAFT_WEIGHTS_TENSORFILES_H
 
+#include "graft/Support/Json.h"
 #include "graft/Weights/TensorData.h"
 #include "llvm/Support/JSON.h"
 
@@ -12,6 +13,20 @@ namespace graft {
 /// content. MXNet's `arg:` and `aux:` prefixes are dropped from the names.
 Expected<NamedTensors> readTensors(StringRef path);
 
+/// As `readTensors`, but JSON may also hold Numbers, which become tensors of
+/// rank 0, and tuples and lists, whose parts get the names that `leafName`
+/// gives.
+Expected<NamedTensors> readInputs(StringRef path);
+
+/// The name of a part of the tuple or list `whole`: `pair.0`.
+inline std::string leafName(StringRef whole, size_t position) {
+  return formatv("{0}.{1}", whole, position);
+}
+
+/// Reads `{"type": "f32[2]", "data": [1, 2.5]}`. `name` is for messages.
+Expected<TensorData> readJsonTensor(const JsonDocument &document,
+                                    StringRef name, const Json &value);
+
 /// The contents of a `.npz` file.
 Expected<std::string> encodeNpz(const NamedTensors &tensors);
 
@@ -20,6 +35,9 @@ void writeSafetensors(const NamedTensors &tensors, raw_ostream &os);
 /// Writes `{"type": "f32[2]", "data": [1.0, 2.5]}`, with enough digits to read
 /// back the same bits.
 void writeJson(const TensorData &tensor, llvm::json::OStream &json);
+
+/// Writes the element of a tensor of rank 0.
+void writeJsonNumber(const TensorData &scalar, llvm::json::OStream &json);
 
 } // namespace graft
 

@@ -53,3 +53,18 @@ Tensor graft::averagePool(Tensor x, Layout layout, const Window &window,
   return cast(sums / broadcastAlong(counts, sums.shape(), spaceAxes),
               x.element());
 }
+
+Shape graft::completeSizes(const PartialShape &sizes, Dim count) {
+  require(llvm::count(sizes, std::nullopt) <= 1,
+          "only one size can be inferred, but {0} are left open",
+          llvm::count(sizes, std::nullopt));
+  Dim known = 1;
+  for (std::optional<Dim> size : sizes)
+    known = known * size.value_or(1);
+  Shape shape;
+  for (std::optional<Dim> size : sizes) {
+    require(size || known != 0, "no size can be inferred beside a size of 0");
+    shape.push_back(size ? *size : floorDiv(count, known));
+  }
+  return shape;
+}

@@ -27,6 +27,12 @@ Tensor graft::softmax(Tensor x, int64_t axis, std::optional<Tensor> mask) {
   return cast(mask ? where(*mask, result, 0) : result, x.element());
 }
 
+Tensor graft::logSoftmax(Tensor x, int64_t axis) {
+  Tensor shifted = widen(x) - reduce(Reduction::Max, widen(x), axis);
+  return cast(shifted - log(reduce(Reduction::Sum, exp(shifted), axis)),
+              x.element());
+}
+
 Standardized graft::standardize(Tensor x, ArrayRef<int64_t> axes,
                                 double epsilon) {
   // Two passes, because the mean of squares minus the squared mean loses

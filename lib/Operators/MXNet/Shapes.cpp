@@ -5,23 +5,6 @@
 using namespace graft;
 using namespace graft::mxnet;
 
-/// Replaces the one unknown size, if there is any, by what makes `count`
-/// elements.
-static Shape completeSizes(const PartialShape &sizes, Dim count) {
-  require(llvm::count(sizes, std::nullopt) <= 1,
-          "only one size can be inferred, but {0} are left open",
-          llvm::count(sizes, std::nullopt));
-  Dim known = 1;
-  for (std::optional<Dim> size : sizes)
-    known = known * size.value_or(1);
-  Shape shape;
-  for (std::optional<Dim> size : sizes) {
-    require(size || known != 0, "no size can be inferred beside a size of 0");
-    shape.push_back(size ? *size : floorDiv(count, known));
-  }
-  return shape;
-}
-
 namespace {
 struct Reshape {
   Ints codes;

@@ -100,6 +100,14 @@ Value Arithmetic::unary(UnaryKind function, Value x) {
     if (kind == ElementKind::Float)
       return math::AbsFOp::create(builder, x);
     return kind == ElementKind::Signed ? math::AbsIOp::create(builder, x) : x;
+  case UnaryKind::Floor:
+    return math::FloorOp::create(builder, x);
+  case UnaryKind::Log:
+    return math::LogOp::create(builder, x);
+  case UnaryKind::Sin:
+    return math::SinOp::create(builder, x);
+  case UnaryKind::Cos:
+    return math::CosOp::create(builder, x);
   case UnaryKind::Sqrt:
     return math::SqrtOp::create(builder, x);
   case UnaryKind::Exp:
@@ -166,6 +174,11 @@ Value Arithmetic::binary(BinaryKind function, Value lhs, Value rhs) {
   case BinaryKind::Div:
     return kind == ElementKind::Float ? arith::DivFOp::create(builder, lhs, rhs)
                                       : divideIntegers(lhs, rhs);
+  case BinaryKind::Rem:
+    if (kind == ElementKind::Float)
+      return arith::RemFOp::create(builder, lhs, rhs);
+    return binary(BinaryKind::Sub, lhs,
+                  binary(BinaryKind::Mul, divideIntegers(lhs, rhs), rhs));
   case BinaryKind::Max:
     return extreme(Comparison::Lt, lhs, rhs);
   case BinaryKind::Min:

@@ -54,6 +54,12 @@ static func::FuncOp declareKernel(func::FuncOp source) {
   return kernel;
 }
 
+/// MLIR's sine and cosine lose all accuracy on large arguments.
+static bool isAccurate(StringRef op) {
+  return op != math::SinOp::getOperationName() &&
+         op != math::CosOp::getOperationName();
+}
+
 static Operation *findAnchor(func::FuncOp source) {
   for (auto op : source.getOps<prim::FusibleOpInterface>())
     if (op.getFusionRole() == prim::FusionRole::Anchor)
@@ -113,8 +119,8 @@ struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
     RewritePatternSet patterns(&getContext());
     populateMathToLibmConversionPatterns(patterns);
     if (tune)
-      populateMathPolynomialApproximationPatterns(
-          patterns, [](StringRef) { return true; }, /*benefit=*/2);
+      populateMathPolynomialApproximationPatterns(patterns, isAccurate,
+                                                  /*benefit=*/2);
     // The C library's own conversion to bf16 is too recent to count on.
     arith::populateExpandBFloat16Patterns(patterns);
 
@@ -135,8 +141,8 @@ struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
   void runOnOperation() override {
     for (func::FuncOp function :
          llvm::to_vector(getOperation().getOps<func::FuncOp>()))
-      if (function.isPrivate() && !function.isExternal() &&
-          function.getNumResults() == 1)
+      if (function->hasAttr(prim::PrimDialect::kernelAttr) &&
+          !function.isExternal())
         emitKernel(function);
     if (failed(expandFunctions()))
       signalPassFailure();

@@ -11,7 +11,7 @@
 
 #include "graft/Target/CPU/Passes.h"
 
-#include "Prim/Ops.h"
+#include "Graft/Ops.h"
 #include "graft/Target/Host/CodeGen.h"
 #include "graft/Target/Host/Executable.h"
 #include "graft/Target/Host/Passes.h"
@@ -107,7 +107,8 @@ static Expected<std::vector<TensorData>> run(ModuleOp module,
   if (!object)
     return object.takeError();
   auto executable = host::Executable::load(
-      std::move(*object), program->getInterface(), inputs, /*threads=*/0);
+      std::move(*object), program->getInterface(),
+      program->getInterface().entries.front(), inputs, /*threads=*/0);
   if (!executable)
     return executable.takeError();
   if (Error error = (*executable)->run())
@@ -148,6 +149,12 @@ public:
           else if (auto weight = dyn_cast<prim::WeightOp>(op))
             used.insert(weight.getKey());
         });
+    // The state's initial values stay too.
+    for (func::FuncOp function : getOperation().getOps<func::FuncOp>())
+      for (unsigned index : llvm::seq(function.getNumArguments()))
+        if (auto key = function.getArgAttrOfType<StringAttr>(
+                index, GraftDialect::stateAttr))
+          used.insert(key);
     store.remove_if(
         [&](const auto &entry) { return !used.contains(entry.first); });
   }

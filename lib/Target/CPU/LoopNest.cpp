@@ -76,7 +76,7 @@ static void forEachVector(
                                          work * std::min(lanes, rowSize));
   for (; blocked > 0 && block > loops[blocked]; --blocked)
     block = llvm::divideCeilSigned(block, loops[blocked]);
-  Ints grid(ArrayRef(loops).take_front(blocked));
+  Ints grid(loops.begin(), loops.begin() + blocked);
   grid.push_back(llvm::divideCeilSigned(loops[blocked], block));
 
   builder.addTasks(grid, [&](ArrayRef<Index> task) {

@@ -1,4 +1,4 @@
-//===- Bufferize.cpp - Give each tensor of an entry a buffer --------------===//
+//===- Bufferize.cpp - Give each tensor of the host a buffer --------------===//
 //
 //   func @main(%x) -> tensor<8xf32>      func @main(%call: !host.call)
 //     %y = call @kernel0(%x)        =>     %x = host.argument %call[0]
@@ -10,7 +10,8 @@
 // has claimed it; only then is it copied.
 //
 // Requires: kernels are formed.
-// Ensures:  public functions hold only `host`, `scf` and index arithmetic.
+// Ensures:  all functions but kernels hold only `host`, `scf` and index
+// arithmetic.
 //
 //===----------------------------------------------------------------------===//
 
@@ -43,11 +44,12 @@ static Value storageOf(Value tensor) {
 namespace {
 class Bufferizer {
 public:
-  Bufferizer(Location loc, Block *program)
-      : builder(ImplicitLocOpBuilder::atBlockEnd(loc, program)),
+  Bufferizer(Location loc, Block *program, const DenseSet<StringAttr> &kernels)
+      : kernels(kernels),
+        builder(ImplicitLocOpBuilder::atBlockEnd(loc, program)),
         call(program->getArgument(0)) {}
 
-  LogicalResult lowerEntry(Block &body);
+  LogicalResult lowerFunction(func::FuncOp function);
 
 private:
   /// The buffer of `tensor`, which is allocated when first asked for.
@@ -58,8 +60,22 @@ private:
   LogicalResult lowerBlock(Block &block, ValueRange values, ValueRange targets);
   LogicalResult lower(Operation *op);
   LogicalResult lowerScan(prim::ScanOp op);
-  void advanceState(prim::ScanOp op, ValueRange state);
+  LogicalResult lowerCase(prim::CaseOp op);
+  LogicalResult lowerLoop(prim::LoopOp op);
+  void lowerCall(func::CallOp op);
 
+  SmallVector<Value> buffersOf(ValueRange tensors) {
+    return llvm::map_to_vector(tensors,
+                               [&](Value tensor) { return bufferOf(tensor); });
+  }
+  /// Makes the buffers of a loop's last state hold its first, for the body to
+  /// read.
+  SmallVector<Value> beginState(ValueRange initial, Block &body,
+                                ValueRange last);
+  /// Copies `next` to the buffers `state`, as if all at once.
+  void advanceState(ValueRange next, ValueRange state);
+
+  const DenseSet<StringAttr> &kernels;
   ImplicitLocOpBuilder builder;
   Value call;
   DenseMap<Value, Value> buffers;
@@ -83,7 +99,8 @@ LogicalResult Bufferizer::lowerBlock(Block &block, ValueRange values,
   for (auto [value, target] : llvm::zip_equal(values, targets)) {
     Value storage = storageOf(value);
     if (storage.getParentBlock() == &block &&
-        isa_and_present<func::CallOp, prim::ScanOp>(storage.getDefiningOp()))
+        isa_and_present<func::CallOp, prim::CaseOp, prim::LoopOp, prim::ScanOp>(
+            storage.getDefiningOp()))
       buffers.try_emplace(storage, target);
   }
   for (Operation &op : block.without_terminator())
@@ -103,30 +120,95 @@ LogicalResult Bufferizer::lower(Operation *op) {
             WeightOp::create(builder, weight.getKey(), bytesOf(weight));
         return success();
       })
-      .Case([&](func::CallOp kernel) {
-        auto inputs = llvm::map_to_vector(
-            kernel.getOperands(), [&](Value input) { return bufferOf(input); });
-        Value output = bufferOf(kernel.getResult(0));
-        if (bytesOf(kernel.getResult(0)) != 0)
-          LaunchOp::create(builder, call, kernel.getCallee(), inputs, output);
+      .Case([&](func::CallOp callee) {
+        lowerCall(callee);
         return success();
       })
+      .Case([&](prim::CaseOp branches) { return lowerCase(branches); })
+      .Case([&](prim::LoopOp loop) { return lowerLoop(loop); })
       .Case([&](prim::ScanOp scan) { return lowerScan(scan); })
       .Default([](Operation *other) {
         return other->emitOpError("must be in a kernel before bufferization");
       });
 }
 
-/// Copies the state that a step yielded to where the next step reads it.
-void Bufferizer::advanceState(prim::ScanOp op, ValueRange state) {
-  ValueRange next =
-      op.getBody()->getTerminator()->getOperands().take_front(state.size());
+void Bufferizer::lowerCall(func::CallOp op) {
+  SmallVector<Value> inputs = buffersOf(op.getOperands()),
+                     outputs = buffersOf(op.getResults());
+  if (!kernels.contains(op.getCalleeAttr().getAttr())) {
+    inputs.append(outputs);
+    InvokeOp::create(builder, call, op.getCallee(), inputs, nullptr);
+  } else if (bytesOf(op.getResult(0)) != 0) {
+    LaunchOp::create(builder, call, op.getCallee(), inputs, outputs.front());
+  }
+}
+
+LogicalResult Bufferizer::lowerCase(prim::CaseOp op) {
+  SmallVector<Value> targets = buffersOf(op.getResults());
+  Value index =
+      LoadOp::create(builder, builder.getI64Type(), bufferOf(op.getIndex()));
+  OpBuilder::InsertionGuard guard(builder);
+  // Not `scf.index_switch`, whose lowering looks at only 32 bits.
+  for (auto [position, branch] : llvm::enumerate(op.getBranches())) {
+    scf::IfOp test;
+    if (position + 1 < op.getBranches().size()) {
+      Value wanted = arith::ConstantIntOp::create(builder, position, 64);
+      test = scf::IfOp::create(builder,
+                               arith::CmpIOp::create(builder,
+                                                     arith::CmpIPredicate::eq,
+                                                     index, wanted),
+                               /*withElseRegion=*/true);
+      builder.setInsertionPointToStart(test.thenBlock());
+    }
+    if (failed(lowerBlock(branch.front(),
+                          branch.front().getTerminator()->getOperands(),
+                          targets)))
+      return failure();
+    if (test)
+      builder.setInsertionPointToStart(test.elseBlock());
+  }
+  return success();
+}
+
+SmallVector<Value> Bufferizer::beginState(ValueRange initial, Block &body,
+                                          ValueRange last) {
+  SmallVector<Value> state = buffersOf(last);
+  for (auto [first, argument, buffer] :
+       llvm::zip(initial, body.getArguments(), state)) {
+    copy(bufferOf(first), buffer, bytesOf(first));
+    buffers[argument] = buffer;
+  }
+  return state;
+}
+
+LogicalResult Bufferizer::lowerLoop(prim::LoopOp op) {
+  Block &body = *op.getBody();
+  SmallVector<Value> state = beginState(op.getState(), body, op.getResults());
+  auto loop = scf::WhileOp::create(builder, TypeRange(), ValueRange());
+  OpBuilder::InsertionGuard guard(builder);
+  builder.createBlock(&loop.getAfter());
+  scf::YieldOp::create(builder);
+  builder.createBlock(&loop.getBefore());
+  if (failed(lowerBlock(body, {}, {})))
+    return failure();
+  ValueRange yielded = body.getTerminator()->getOperands();
+  Value flag =
+      LoadOp::create(builder, builder.getI8Type(), bufferOf(yielded.back()));
+  advanceState(yielded.drop_back(), state);
+  scf::ConditionOp::create(
+      builder, arith::TruncIOp::create(builder, builder.getI1Type(), flag),
+      ValueRange());
+  return success();
+}
+
+void Bufferizer::advanceState(ValueRange next, ValueRange state) {
+  DenseSet<Value> overwritten(state.begin(), state.end());
   SmallVector<Value> sources;
   for (auto [value, target] : llvm::zip_equal(next, state)) {
     Value source = bufferOf(value);
     // Parts of the state may trade places, so one that moves is saved before
     // any is overwritten.
-    if (source != target && llvm::is_contained(state, source)) {
+    if (source != target && overwritten.contains(source)) {
       Value saved = AllocOp::create(builder, call, bytesOf(value), nullptr);
       copy(std::exchange(source, saved), saved, bytesOf(value));
     }
@@ -139,15 +221,9 @@ void Bufferizer::advanceState(prim::ScanOp op, ValueRange state) {
 LogicalResult Bufferizer::lowerScan(prim::ScanOp op) {
   Block &body = *op.getBody();
   size_t stateSize = op.getState().size();
-  auto results = llvm::map_to_vector(
-      op.getResults(), [&](Value result) { return bufferOf(result); });
-  // The state lives in the buffers of its last value.
-  ArrayRef<Value> state = ArrayRef(results).take_front(stateSize);
-  for (auto [initial, argument, buffer] :
-       llvm::zip(op.getState(), body.getArguments(), state)) {
-    copy(bufferOf(initial), buffer, bytesOf(initial));
-    buffers[argument] = buffer;
-  }
+  SmallVector<Value> state =
+      beginState(op.getState(), body, op.getResults().take_front(stateSize));
+  SmallVector<Value> results = buffersOf(op.getResults().drop_front(stateSize));
 
   auto index = [&](int64_t value) -> Value {
     return arith::ConstantIndexOp::create(builder, value);
@@ -168,64 +244,116 @@ LogicalResult Bufferizer::lowerScan(prim::ScanOp op) {
   ValueRange outputs =
       body.getTerminator()->getOperands().drop_front(stateSize);
   SmallVector<Value> targets;
-  for (auto [output, stacked] :
-       llvm::zip_equal(outputs, ArrayRef(results).drop_front(stateSize)))
+  for (auto [output, stacked] : llvm::zip_equal(outputs, results))
     targets.push_back(StepOp::create(builder, stacked, step, bytesOf(output)));
   if (failed(lowerBlock(body, outputs, targets)))
     return failure();
-  advanceState(op, state);
+  advanceState(body.getTerminator()->getOperands().take_front(stateSize),
+               state);
   return success();
 }
 
-LogicalResult Bufferizer::lowerEntry(Block &body) {
+LogicalResult Bufferizer::lowerFunction(func::FuncOp function) {
   uint64_t position = 0;
-  for (BlockArgument input : body.getArguments())
-    buffers[input] = ArgumentOp::create(builder, call, position++);
-  ValueRange results = body.getTerminator()->getOperands();
-  auto outputs = llvm::map_to_vector(results, [&](Value) -> Value {
-    return ArgumentOp::create(builder, call, position++);
-  });
-  if (failed(lowerBlock(body, results, outputs)))
+  auto bufferFor = [&](StringAttr state) -> Value {
+    return state ? Value(StateOp::create(builder, call, state))
+                 : ArgumentOp::create(builder, call, position++);
+  };
+  DenseMap<StringAttr, Value> stateBuffers;
+  for (BlockArgument input : function.getArguments()) {
+    auto key = function.getArgAttrOfType<StringAttr>(input.getArgNumber(),
+                                                     GraftDialect::stateAttr);
+    stateBuffers[key] = buffers[input] = bufferFor(key);
+  }
+  SmallVector<Value> results, outputs, next, state;
+  for (auto [index, result] :
+       llvm::enumerate(function.front().getTerminator()->getOperands())) {
+    auto key = function.getResultAttrOfType<StringAttr>(
+        index, GraftDialect::stateAttr);
+    (key ? next : results).push_back(result);
+    (key ? state : outputs)
+        .push_back(key && stateBuffers.contains(key) ? stateBuffers[key]
+                                                     : bufferFor(key));
+  }
+  if (failed(lowerBlock(function.front(), results, outputs)))
     return failure();
+  // Last of all, so that a call which fails changes no parameter.
+  advanceState(next, state);
   Value ok = arith::ConstantIntOp::create(builder, 0, 32);
   func::ReturnOp::create(builder, ok);
   return success();
 }
 
-static ArrayAttr argumentNames(func::FuncOp entry) {
+/// Records on `program` how `entry` looks to its caller, and adds the
+/// parameters that it uses to `state`.
+static void describeEntry(func::FuncOp entry, func::FuncOp program,
+                          llvm::SetVector<Attribute> &state) {
   Builder builder(entry);
   SmallVector<Attribute> names;
-  auto add = [&](StringAttr name, const Twine &otherwise) {
-    names.push_back(name ? name : builder.getStringAttr(otherwise));
+  auto add = [&](DictionaryAttr attributes, Type type, const Twine &otherwise) {
+    if (auto key = attributes.getAs<StringAttr>(GraftDialect::stateAttr))
+      state.insert(TypeAttr::get(
+          builder.getType<RefType>(key, cast<RankedTensorType>(type))));
+    else
+      names.push_back(attributes.contains(GraftDialect::nameAttr)
+                          ? attributes.get(GraftDialect::nameAttr)
+                          : builder.getStringAttr(otherwise));
   };
-  for (unsigned index : llvm::seq(entry.getNumArguments()))
-    add(entry.getArgAttrOfType<StringAttr>(index, GraftDialect::nameAttr),
-        "input" + Twine(index));
-  for (unsigned index : llvm::seq(entry.getNumResults()))
-    add(entry.getResultAttrOfType<StringAttr>(index, GraftDialect::nameAttr),
-        "output" + Twine(index));
-  return builder.getArrayAttr(names);
+  SmallVector<DictionaryAttr> inputs, outputs;
+  entry.getAllArgAttrs(inputs);
+  entry.getAllResultAttrs(outputs);
+  for (auto [index, attributes, type] :
+       llvm::enumerate(inputs, entry.getArgumentTypes()))
+    add(attributes, type, "input" + Twine(index));
+  for (auto [index, attributes, type] :
+       llvm::enumerate(outputs, entry.getResultTypes()))
+    add(attributes, type, "output" + Twine(index));
+  program->setAttr(HostDialect::namesAttr, builder.getArrayAttr(names));
+
+  // Without a type of its own in the graph, an entry returns a tuple of its
+  // results.
+  Attribute signature = entry->getAttr(GraftDialect::signatureAttr);
+  program->setAttr(HostDialect::signatureAttr,
+                   signature
+                       ? signature
+                       : TypeAttr::get(builder.getFunctionType(
+                             entry.getArgumentTypes(),
+                             builder.getTupleType(entry.getResultTypes()))));
+  if (entry.getName() != "main")
+    program.setName((HostDialect::entryPrefix + entry.getName()).str());
 }
 
 namespace {
 struct Bufferize : host::impl::BufferizeBase<Bufferize> {
   void runOnOperation() override {
-    for (func::FuncOp entry :
-         llvm::make_early_inc_range(getOperation().getOps<func::FuncOp>())) {
-      if (!entry.isPublic())
+    ModuleOp module = getOperation();
+    DenseSet<StringAttr> kernels;
+    for (func::FuncOp function : module.getOps<func::FuncOp>())
+      if (function->hasAttr(prim::PrimDialect::kernelAttr))
+        kernels.insert(function.getSymNameAttr());
+
+    llvm::SetVector<Attribute> state;
+    OpBuilder builder(module);
+    for (func::FuncOp function :
+         llvm::make_early_inc_range(module.getOps<func::FuncOp>())) {
+      if (function.isExternal() || kernels.contains(function.getSymNameAttr()))
         continue;
-      OpBuilder builder(entry);
+      builder.setInsertionPoint(function);
       auto program = func::FuncOp::create(
-          builder, entry.getLoc(), entry.getName(),
+          builder, function.getLoc(), function.getName(),
           builder.getFunctionType(builder.getType<CallType>(),
                                   builder.getI32Type()));
-      program->setAttr(HostDialect::signatureAttr, entry.getFunctionTypeAttr());
-      program->setAttr(HostDialect::namesAttr, argumentNames(entry));
-      if (failed(Bufferizer(entry.getLoc(), program.addEntryBlock())
-                     .lowerEntry(entry.front())))
+      program.setVisibility(function.getVisibility());
+      if (function.isPublic())
+        describeEntry(function, program, state);
+      if (failed(Bufferizer(function.getLoc(), program.addEntryBlock(), kernels)
+                     .lowerFunction(function)))
         return signalPassFailure();
-      entry.erase();
+      function.erase();
     }
+    if (!state.empty())
+      module->setAttr(HostDialect::stateAttr,
+                      builder.getArrayAttr(state.getArrayRef()));
   }
 };
 } // namespace

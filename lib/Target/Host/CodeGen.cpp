@@ -4,6 +4,7 @@
 
 #include "Exports.h"
 #include "Graft/Diagnostics.h"
+#include "Host/Ops.h"
 #include "WeightLayout.h"
 #include "graft/Support/Messages.h"
 #include "graft/Target/Host/Passes.h"
@@ -58,7 +59,8 @@ Expected<Program> Program::create(mlir::ModuleOp module, StringRef name,
   if (!interface)
     return interface.takeError();
   Program program(std::move(*interface), machine);
-  for (auto [key, place] : WeightLayout(module).places) {
+  WeightLayout layout(module);
+  for (auto [key, place] : layout.places) {
     const auto *weight = weights.find(key.str());
     if (weight == weights.end() || weight->second.bytes().size() != place.size)
       return inputError("graft", formatv("the IR needs a weight {0} of {1} "
@@ -82,7 +84,10 @@ Expected<Program> Program::create(mlir::ModuleOp module, StringRef name,
   ir.setTargetTriple(machine.target().getTargetTriple());
   ir.setDataLayout(machine.target().createDataLayout());
   ir.setPICLevel(llvm::PICLevel::BigPIC);
-  llvm::Function *body = ir.getFunction("main");
+  llvm::DenseSet<llvm::Function *> kernels;
+  for (mlir::Operation &op : *module.getBody())
+    if (op.hasAttr(HostDialect::tasksAttr))
+      kernels.insert(ir.getFunction(mlir::SymbolTable::getSymbolName(&op)));
   // The prefix tells models apart in a profile.
   for (llvm::Function &function : ir) {
     if (function.isDeclaration())
@@ -92,10 +97,20 @@ Expected<Program> Program::create(mlir::ModuleOp module, StringRef name,
   }
   ir.getNamedGlobal(WeightLayout::symbol)
       ->setVisibility(llvm::GlobalValue::HiddenVisibility);
-  addExports(*body, program.interface, machine);
-  for (llvm::Function &function : ir)
-    if (!function.isDeclaration())
-      function.setUWTableKind(llvm::UWTableKind::Default);
+  addExports(ir, program.interface, layout, machine);
+  for (llvm::Function &function : ir) {
+    if (function.isDeclaration())
+      continue;
+    function.setUWTableKind(llvm::UWTableKind::Default);
+    // LLVM's schedulers take quadratic time on long runs of calls and stores,
+    // and have nothing to gain there.
+    constexpr unsigned longRun = 2000;
+    if (!kernels.contains(&function) &&
+        function.getInstructionCount() > longRun) {
+      function.addFnAttr(llvm::Attribute::OptimizeNone);
+      function.addFnAttr(llvm::Attribute::NoInline);
+    }
+  }
   tidy(ir, machine.target());
   return program;
 }

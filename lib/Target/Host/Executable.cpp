@@ -38,6 +38,9 @@ Error Executable::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   };
   provide("graft_abi1_create", graft_abi1_create);
   provide("graft_abi1_destroy", graft_abi1_destroy);
+  provide("graft_abi1_invoke", graft_abi1_invoke);
+  provide("graft_abi1_get_parameter", graft_abi1_get_parameter);
+  provide("graft_abi1_set_parameter", graft_abi1_set_parameter);
   provide("graft_abi1_call", graft_abi1_call);
   provide("graft_abi1_parallel_for", graft_abi1_parallel_for);
   if (Error error = jit->getMainJITDylib().define(
@@ -46,8 +49,7 @@ Error Executable::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   return jit->addObjectFile(std::move(object));
 }
 
-Error Executable::bind(const Interface &interface,
-                       ArrayRef<TensorData> inputs) {
+Error Executable::bind(const Entry &entry, ArrayRef<TensorData> inputs) {
   auto add = [&](Expected<TensorData> tensor) {
     if (!tensor)
       return tensor.takeError();
@@ -59,17 +61,17 @@ Error Executable::bind(const Interface &interface,
   for (const TensorData &input : inputs)
     if (Error error = add(input.aligned()))
       return error;
-  for (const Argument &output : interface.outputs)
+  for (const Argument &output : entry.outputs)
     if (Error error = add(TensorData::allocate(output.spec)))
       return error;
-  outputCount = interface.outputs.size();
+  outputCount = entry.outputs.size();
   return Error::success();
 }
 
 Expected<std::unique_ptr<Executable>>
 Executable::load(std::unique_ptr<llvm::MemoryBuffer> object,
-                 const Interface &interface, ArrayRef<TensorData> inputs,
-                 int threads) {
+                 const Interface &interface, const Entry &entry,
+                 ArrayRef<TensorData> inputs, int threads) {
   std::unique_ptr<Executable> executable(new Executable());
   if (Error error = executable->link(std::move(object)))
     return loadError(std::move(error));
@@ -85,21 +87,35 @@ Executable::load(std::unique_ptr<llvm::MemoryBuffer> object,
   graft_status (*create)(const graft_options *, graft_instance **) = nullptr;
   if (Error error = find(interface.createSymbol(), create))
     return error;
-  if (Error error = find(interface.packedRunSymbol(), executable->runFunction))
+  if (Error error = find(entry.packedSymbol(), executable->runFunction))
     return error;
   if (Error error =
           find(interface.destroySymbol(), executable->destroyFunction))
     return error;
 
+  if (!interface.state.parameters.empty())
+    if (Error error = find(interface.getterSymbol(), executable->getFunction))
+      return error;
+
   graft_options options = GRAFT_OPTIONS_INIT;
   options.threads = threads;
   if (Error error = check(create(&options, &executable->instance)))
     return error;
-  if (Error error = executable->bind(interface, inputs))
+  if (Error error = executable->bind(entry, inputs))
     return error;
   return executable;
 }
 
 Error Executable::run() {
   return check(runFunction(instance, arguments.data()));
+}
+
+Expected<TensorData> Executable::parameter(const std::string &name,
+                                           const TensorSpec &spec) const {
+  Expected<TensorData> value = TensorData::allocate(spec);
+  if (value)
+    if (Error error = check(getFunction(instance, name.c_str(),
+                                        value->mutableBytes(), spec.bytes())))
+      return error;
+  return value;
 }

@@ -6,6 +6,7 @@
 
 #include "Exports.h"
 
+#include "WeightLayout.h"
 #include "graft/Target/Host/Machine.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -28,11 +29,16 @@ public:
     return global(ConstantDataArray::getString(Context, value));
   }
 
-  /// Begins a function of pointers.
-  Function *define(StringRef name, Type *result, size_t parameters) {
-    Function *function =
-        Function::Create(signature(result, parameters),
-                         GlobalValue::ExternalLinkage, name, module);
+  Constant *array(Type *element, ArrayRef<Constant *> values) {
+    return global(
+        ConstantArray::get(ArrayType::get(element, values.size()), values));
+  }
+
+  /// Begins a function.
+  Function *define(StringRef name, Type *result, ArrayRef<Type *> parameters) {
+    Function *function = Function::Create(
+        FunctionType::get(result, parameters, /*isVarArg=*/false),
+        GlobalValue::ExternalLinkage, name, module);
     // These must get as far as the runtime's check on a processor that lacks
     // the kernels' instructions.
     function->addFnAttr("target-cpu", baselineCpu);
@@ -45,61 +51,116 @@ public:
   void forward(StringRef callee, ArrayRef<Value *> arguments) {
     Type *result = getCurrentFunctionReturnType();
     Value *status = CreateCall(
-        module.getOrInsertFunction(callee, signature(result, arguments.size())),
+        module.getOrInsertFunction(
+            callee,
+            FunctionType::get(result,
+                              map_to_vector(arguments,
+                                            [](Value *argument) {
+                                              return argument->getType();
+                                            }),
+                              /*isVarArg=*/false)),
         arguments);
     result->isVoidTy() ? CreateRetVoid() : CreateRet(status);
   }
 
 private:
-  FunctionType *signature(Type *result, size_t parameters) {
-    return FunctionType::get(result,
-                             SmallVector<Type *>(parameters, getPtrTy()),
-                             /*isVarArg=*/false);
-  }
-
   Module &module;
   StringRef baselineCpu;
 };
 } // namespace
 
-void graft::host::addExports(Function &body, const Interface &interface,
-                             const Machine &machine) {
-  ExportBuilder builder(*body.getParent(), machine.baselineCpu());
-  Type *status = builder.getInt32Ty();
-
-  Constant *model = builder.global(ConstantStruct::getAnon(
+static Constant *describeModel(ExportBuilder &builder, Module &module,
+                               const Interface &interface,
+                               const WeightLayout &weights,
+                               const Machine &machine) {
+  SmallVector<Constant *> state;
+  for (const auto &[name, parameter] : interface.state.parameters) {
+    Constant *initial = ConstantExpr::getGetElementPtr(
+        builder.getInt8Ty(), module.getNamedGlobal(WeightLayout::symbol),
+        builder.getInt64(weights.places.lookup(name).offset));
+    state.push_back(ConstantStruct::getAnon(
+        {builder.text(name), initial, builder.getInt64(parameter.offset),
+         builder.getInt64(parameter.spec.bytes())}));
+  }
+  return builder.global(ConstantStruct::getAnon(
       {builder.text(interface.name), builder.text(machine.enabledFeatures()),
        builder.getInt64(interface.workspaceBytes),
-       builder.getInt64(interface.maxTasks)}));
+       builder.getInt64(interface.maxTasks),
+       builder.getInt64(interface.maxDepth),
+       builder.getInt64(interface.state.bytes),
+       state.empty() ? ConstantPointerNull::get(builder.getPtrTy())
+                     : builder.array(state.front()->getType(), state),
+       builder.getInt64(state.size())}));
+}
+
+static Type *numberType(ExportBuilder &builder, graft::ElementType element) {
+  if (element == graft::ElementType::Bool)
+    return builder.getInt8Ty();
+  return isFloat(element) ? builder.getDoubleTy() : builder.getInt64Ty();
+}
+
+static void exportEntry(ExportBuilder &builder, const Entry &entry,
+                        Constant *model, Function *body) {
+  Type *status = builder.getInt32Ty(), *pointer = builder.getPtrTy();
   SmallVector<Constant *> names;
-  for (const Argument &argument : interface.arguments())
-    names.push_back(argument.spec.bytes() == 0
-                        ? ConstantPointerNull::get(builder.getPtrTy())
-                        : builder.text(argument.name));
-  ArrayType *pointers = ArrayType::get(builder.getPtrTy(), names.size());
-  Constant *entry = builder.global(ConstantStruct::getAnon(
-      {model, &body, builder.global(ConstantArray::get(pointers, names)),
-       builder.getInt64(names.size())}));
+  for (const graft::host::Argument &argument : entry.arguments())
+    names.push_back(argument.spec.bytes() == 0 ? Constant::getNullValue(pointer)
+                                               : builder.text(argument.name));
+  Constant *description = builder.global(
+      ConstantStruct::getAnon({model, body, builder.array(pointer, names),
+                               builder.getInt64(names.size())}));
 
-  Function *create = builder.define(interface.createSymbol(), status, 2);
-  builder.forward("graft_abi1_create",
-                  {model, create->getArg(0), create->getArg(1)});
-
-  Function *destroy =
-      builder.define(interface.destroySymbol(), builder.getVoidTy(), 1);
-  builder.forward("graft_abi1_destroy", destroy->getArg(0));
-
-  Function *packed = builder.define(interface.packedRunSymbol(), status, 2);
+  Function *packed =
+      builder.define(entry.packedSymbol(), status, {pointer, pointer});
   packed->setVisibility(GlobalValue::HiddenVisibility);
   builder.forward("graft_abi1_call",
-                  {entry, packed->getArg(0), packed->getArg(1)});
+                  {description, packed->getArg(0), packed->getArg(1)});
 
-  Function *run =
-      builder.define(interface.runSymbol(), status, 1 + names.size());
-  Value *array = builder.CreateAlloca(pointers);
-  for (unsigned position = 0; position < names.size(); ++position)
-    builder.CreateStore(
-        run->getArg(1 + position),
-        builder.CreateConstGEP1_64(builder.getPtrTy(), array, position));
-  builder.forward("graft_abi1_call", {entry, run->getArg(0), array});
+  SmallVector<Type *> parameters(1 + names.size(), pointer);
+  for (auto [position, input] : enumerate(entry.inputs))
+    if (input.isNumber)
+      parameters[1 + position] = numberType(builder, input.spec.element);
+  Function *run = builder.define(entry.symbol, status, parameters);
+  Value *array = builder.CreateAlloca(ArrayType::get(pointer, names.size()));
+  for (unsigned position = 0; position < names.size(); ++position) {
+    Value *argument = run->getArg(1 + position);
+    if (argument->getType() != pointer) {
+      Value *number =
+          std::exchange(argument, builder.CreateAlloca(argument->getType()));
+      builder.CreateStore(number, argument);
+    }
+    builder.CreateStore(argument,
+                        builder.CreateConstGEP1_64(pointer, array, position));
+  }
+  builder.forward("graft_abi1_call", {description, run->getArg(0), array});
+}
+
+void graft::host::addExports(Module &module, const Interface &interface,
+                             const WeightLayout &weights,
+                             const Machine &machine) {
+  ExportBuilder builder(module, machine.baselineCpu());
+  Type *status = builder.getInt32Ty(), *pointer = builder.getPtrTy();
+  Constant *model = describeModel(builder, module, interface, weights, machine);
+
+  Function *create =
+      builder.define(interface.createSymbol(), status, {pointer, pointer});
+  builder.forward("graft_abi1_create",
+                  {model, create->getArg(0), create->getArg(1)});
+  Function *destroy =
+      builder.define(interface.destroySymbol(), builder.getVoidTy(), pointer);
+  builder.forward("graft_abi1_destroy", destroy->getArg(0));
+  for (const Entry &entry : interface.entries)
+    exportEntry(builder, entry, model,
+                module.getFunction(interface.name + "." + entry.function));
+
+  if (interface.state.parameters.empty())
+    return;
+  for (const auto &[symbol, callee] :
+       {std::pair(interface.getterSymbol(), "graft_abi1_get_parameter"),
+        {interface.setterSymbol(), "graft_abi1_set_parameter"}}) {
+    Function *access = builder.define(
+        symbol, status, {pointer, pointer, pointer, builder.getInt64Ty()});
+    builder.forward(callee, {model, access->getArg(0), access->getArg(1),
+                             access->getArg(2), access->getArg(3)});
+  }
 }

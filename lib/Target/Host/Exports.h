@@ -6,17 +6,19 @@
 #include "graft/Target/Host/Interface.h"
 
 namespace llvm {
-class Function;
+class Module;
 } // namespace llvm
 
 namespace graft::host {
 
 class Machine;
+struct WeightLayout;
 
-/// Adds the header's functions to the module of `body`, the lowered entry. Each
-/// only hands a description of the model to the runtime.
-void addExports(llvm::Function &body, const Interface &interface,
-                const Machine &machine);
+/// Adds the header's functions. Each only hands a description of the model to
+/// the runtime. Requires that the lowered functions' names begin with the
+/// model's and a dot.
+void addExports(llvm::Module &module, const Interface &interface,
+                const WeightLayout &weights, const Machine &machine);
 
 } // namespace graft::host
 

@@ -89,10 +89,11 @@ static std::string commentText(StringRef text) {
 }
 
 /// A distinct parameter name for each argument.
-static std::vector<std::string> parameterNames(const Interface &interface) {
+static std::vector<std::string> parameterNames(const Interface &interface,
+                                               const Entry &entry) {
   llvm::StringSet<> taken{"instance", interface.name};
   std::vector<std::string> names;
-  for (const Argument &argument : interface.arguments()) {
+  for (const Argument &argument : entry.arguments()) {
     // Capitals are lowered because a name like I or NAN may be a macro in the
     // app.
     std::string stem = makeIdentifier(StringRef(argument.name).lower()),
@@ -104,29 +105,47 @@ static std::vector<std::string> parameterNames(const Interface &interface) {
   return names;
 }
 
-static void writeRun(const Interface &interface, raw_ostream &os) {
-  std::vector<std::string> names = parameterNames(interface);
+static void writeEntry(const Interface &interface, const Entry &entry,
+                       raw_ostream &os) {
+  std::vector<std::string> names = parameterNames(interface, entry);
   size_t width = 0;
   for (const std::string &name : names)
     width = std::max(width, name.size());
 
-  os << "/* Runs the model. Each tensor is dense, row-major and owned by the "
+  os << "/* Runs " << (entry.name == "main" ? "the model" : entry.name)
+     << ". Each tensor is dense, row-major and owned by the "
         "caller. It\n"
         "   needs only its element's alignment. No output may overlap another "
         "tensor.\n\n";
   std::string parameters;
-  for (auto [index, argument] : llvm::enumerate(interface.arguments())) {
-    bool isInput = index < interface.inputs.size();
+  for (auto [index, argument] : llvm::enumerate(entry.arguments())) {
+    bool isInput = index < entry.inputs.size();
     os << "     " << llvm::left_justify(names[index], width)
-       << (isInput ? "  in   " : "  out  ") << argument.spec;
+       << (isInput ? "  in   " : "  out  ");
+    argument.isNumber ? os << "a Number" : os << argument.spec;
     if (names[index] != argument.name)
       os << "  " << commentText(argument.name);
     os << '\n';
-    parameters += formatv(",\n    {0}{1} *{2}", isInput ? "const " : "",
-                          traits(argument.spec.element).cName, names[index]);
+    bool byValue = isInput && argument.isNumber;
+    parameters += formatv(
+        ",\n    {0}{1} {2}{3}", isInput && !byValue ? "const " : "",
+        traits(argument.spec.element).cName, byValue ? "" : "*", names[index]);
   }
-  os << formatv("*/\ngraft_status {0}(\n    {1} *instance{2});\n",
-                interface.runSymbol(), interface.name, parameters);
+  os << formatv("*/\ngraft_status {0}(\n    {1} *instance{2});\n", entry.symbol,
+                interface.name, parameters);
+}
+
+static void writeAccessors(const Interface &interface, raw_ostream &os) {
+  os << "\n/* Copy one of the instance's own parameters out or in. Each takes "
+        "its name,\n   its elements, and their size in bytes.\n\n";
+  for (const auto &[name, parameter] : interface.state.parameters)
+    os << formatv("     {0}  {1}, {2} bytes\n", commentText(name),
+                  parameter.spec, parameter.spec.bytes());
+  os << formatv(
+      "*/\ngraft_status {1}(const {0} *instance, const char *, void *, "
+      "size_t);\n"
+      "graft_status {2}({0} *instance, const char *, const void *, size_t);\n",
+      interface.name, interface.getterSymbol(), interface.setterSymbol());
 }
 
 void host::writeHeader(const Interface &interface, raw_ostream &os) {
@@ -156,9 +175,14 @@ graft_status {4}(const graft_options *options, {0} **instance);
 
 )",
       name, name.upper(), interface.workspaceBytes,
-      interface.workspaceBytes + GRAFT_ABI1_INSTANCE_BYTES,
+      interface.workspaceBytes + interface.state.bytes +
+          GRAFT_ABI1_INSTANCE_BYTES,
       interface.createSymbol());
-  writeRun(interface, os);
+  llvm::interleave(
+      interface.entries, os,
+      [&](const Entry &entry) { writeEntry(interface, entry, os); }, "\n");
+  if (!interface.state.parameters.empty())
+    writeAccessors(interface, os);
   os << formatv(R"(
 /* Does nothing with a null instance. */
 void {1}({0} *instance);

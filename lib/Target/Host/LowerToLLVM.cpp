@@ -12,6 +12,7 @@
 
 #include "Host/Ops.h"
 #include "WeightLayout.h"
+#include "graft/Target/Host/Interface.h"
 #include "graft/abi.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -57,7 +58,7 @@ struct MultiplyAddLowering : ConvertOpToLLVMPattern<math::FmaOp> {
 class HostLowering {
 public:
   explicit HostLowering(ModuleOp module)
-      : module(module), symbols(module), layout(module),
+      : module(module), symbols(module), layout(module), state(module),
         builder(module.getLoc(), module.getContext()),
         pointer(builder.getType<LLVM::LLVMPointerType>()),
         i64(builder.getI64Type()) {}
@@ -68,6 +69,8 @@ private:
   // The fields of the runtime's `graft_call`, all pointers.
   static constexpr int64_t workspaceField =
       offsetof(graft_call, workspace) / sizeof(void *);
+  static constexpr int64_t stateField =
+      offsetof(graft_call, state) / sizeof(void *);
   static constexpr int64_t argumentsField =
       offsetof(graft_call, arguments) / sizeof(void *);
 
@@ -78,7 +81,9 @@ private:
     return UnrealizedConversionCastOp::create(builder, type, value)
         .getResult(0);
   }
-  Value address(Value value) { return convert(value, pointer); }
+  /// Computes a buffer's address anew at each use, which keeps thousands of
+  /// them from being alive at once.
+  Value address(Value value);
   Value advance(Value base, Value bytes) {
     return LLVM::GEPOp::create(builder, pointer, builder.getI8Type(), base,
                                bytes);
@@ -92,16 +97,19 @@ private:
   }
 
   LLVM::LLVMFuncOp declare(StringRef name, ArrayRef<Type> parameters,
-                           LLVM::Linkage linkage);
+                           LLVM::Linkage linkage, Type result = nullptr);
   LLVM::LLVMFuncOp taskFor(LLVM::LLVMFuncOp kernel);
   Value contextFor(Operation *launch);
   void lowerLaunch(LaunchOp op);
-  /// Gives the address that replaces the op's result, if it has one.
-  Value lower(Operation *op);
+  void lowerInvoke(InvokeOp op);
+  /// Stores the addresses of the op's buffers in an array.
+  Value storeBuffers(Operation *op);
+  void lower(Operation *op);
 
   ModuleOp module;
   SymbolTable symbols;
   WeightLayout layout;
+  StateLayout state;
   ImplicitLocOpBuilder builder;
   Type pointer;
   Type i64;
@@ -111,14 +119,14 @@ private:
 
 LLVM::LLVMFuncOp HostLowering::declare(StringRef name,
                                        ArrayRef<Type> parameters,
-                                       LLVM::Linkage linkage) {
+                                       LLVM::Linkage linkage, Type result) {
   if (auto known = symbols.lookup<LLVM::LLVMFuncOp>(name))
     return known;
   OpBuilder detached(builder.getContext());
   auto function = LLVM::LLVMFuncOp::create(
       detached, builder.getLoc(), name,
-      LLVM::LLVMFunctionType::get(builder.getType<LLVM::LLVMVoidType>(),
-                                  parameters),
+      LLVM::LLVMFunctionType::get(
+          result ? result : builder.getType<LLVM::LLVMVoidType>(), parameters),
       linkage);
   symbols.insert(function);
   return function;
@@ -148,48 +156,89 @@ Value HostLowering::contextFor(Operation *launch) {
   if (context)
     return context;
   size_t size = 0;
-  function.walk(
-      [&](LaunchOp op) { size = std::max(size, op.getInputs().size() + 1); });
+  function.walk([&](Operation *op) {
+    if (isa<LaunchOp, InvokeOp>(op))
+      size = std::max<size_t>(size, op->getNumOperands());
+  });
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToStart(&function.front());
   return context =
              LLVM::AllocaOp::create(builder, pointer, pointer, constant(size));
 }
 
+Value HostLowering::storeBuffers(Operation *op) {
+  Value context = contextFor(op);
+  for (auto [position, buffer] :
+       llvm::enumerate(op->getOperands().drop_front())) {
+    Value target = slot(context, position);
+    LLVM::StoreOp::create(builder, address(buffer), target);
+  }
+  return context;
+}
+
 void HostLowering::lowerLaunch(LaunchOp op) {
   auto kernel = symbols.lookup<LLVM::LLVMFuncOp>(op.getKernel());
   int64_t tasks =
       kernel->getAttrOfType<IntegerAttr>(HostDialect::tasksAttr).getInt();
-  auto buffers =
-      llvm::map_to_vector(op.getOperands().drop_front(),
-                          [&](Value buffer) { return address(buffer); });
   if (tasks == 1) {
-    buffers.push_back(constant(0));
-    LLVM::CallOp::create(builder, kernel, buffers);
+    auto arguments =
+        llvm::map_to_vector(op.getOperands().drop_front(),
+                            [&](Value buffer) { return address(buffer); });
+    arguments.push_back(constant(0));
+    LLVM::CallOp::create(builder, kernel, arguments);
     return;
   }
-  Value context = contextFor(op);
-  for (auto [position, buffer] : llvm::enumerate(buffers))
-    LLVM::StoreOp::create(builder, buffer, slot(context, position));
   LLVM::LLVMFuncOp parallelFor =
       declare("graft_abi1_parallel_for", {pointer, pointer, pointer, i64},
               LLVM::Linkage::External);
   LLVM::CallOp::create(
       builder, parallelFor,
       ValueRange{address(op.getCall()),
-                 LLVM::AddressOfOp::create(builder, taskFor(kernel)), context,
-                 constant(tasks)});
+                 LLVM::AddressOfOp::create(builder, taskFor(kernel)),
+                 storeBuffers(op), constant(tasks)});
 }
 
-Value HostLowering::lower(Operation *op) {
-  return TypeSwitch<Operation *, Value>(op)
+void HostLowering::lowerInvoke(InvokeOp op) {
+  LLVM::LLVMFuncOp invoke =
+      declare("graft_abi1_invoke", {pointer, pointer, pointer, i64},
+              LLVM::Linkage::External, builder.getI32Type());
+  Value status =
+      LLVM::CallOp::create(
+          builder, invoke,
+          ValueRange{
+              address(op.getCall()),
+              LLVM::AddressOfOp::create(builder, pointer, op.getCallee()),
+              storeBuffers(op), constant(op.getFrame().value_or(0))})
+          .getResult();
+  Value ok = LLVM::ConstantOp::create(builder, status.getType(), GRAFT_OK);
+  Value isOk =
+      LLVM::ICmpOp::create(builder, LLVM::ICmpPredicate::eq, status, ok);
+  Block *before = op->getBlock(), *after = before->splitBlock(op),
+        *failure = builder.createBlock(after);
+  LLVM::ReturnOp::create(builder, status);
+  builder.setInsertionPointToEnd(before);
+  LLVM::CondBrOp::create(builder, isOk, after, failure);
+}
+
+Value HostLowering::address(Value value) {
+  if (!isa<BufferType>(value.getType()))
+    return convert(value, pointer);
+  auto within = [&](Value call, int64_t field, uint64_t offset) {
+    Value base = loadSlot(address(call), field);
+    return advance(base, constant(offset));
+  };
+  return TypeSwitch<Operation *, Value>(value.getDefiningOp())
       .Case([&](ArgumentOp argument) {
         return loadSlot(loadSlot(address(argument.getCall()), argumentsField),
                         argument.getPosition());
       })
       .Case([&](AllocOp buffer) {
-        Value workspace = loadSlot(address(buffer.getCall()), workspaceField);
-        return advance(workspace, constant(buffer.getOffset().value_or(0)));
+        return within(buffer.getCall(), workspaceField,
+                      buffer.getOffset().value_or(0));
+      })
+      .Case([&](StateOp parameter) {
+        return within(parameter.getCall(), stateField,
+                      state.parameters.lookup(parameter.getKey().str()).offset);
       })
       .Case([&](WeightOp weight) {
         Value weights =
@@ -202,17 +251,24 @@ Value HostLowering::lower(Operation *op) {
         Value offset =
             LLVM::MulOp::create(builder, position, constant(step.getSize()));
         return advance(address(step.getBuffer()), offset);
-      })
-      .Case([&](CopyOp copy) {
-        LLVM::MemcpyOp::create(builder, address(copy.getTarget()),
-                               address(copy.getSource()),
-                               constant(copy.getSize()), /*isVolatile=*/false);
-        return Value();
-      })
-      .Case([&](LaunchOp launch) {
-        lowerLaunch(launch);
-        return Value();
       });
+}
+
+void HostLowering::lower(Operation *op) {
+  TypeSwitch<Operation *>(op)
+      .Case([&](CopyOp copy) {
+        Value target = address(copy.getTarget()),
+              source = address(copy.getSource());
+        LLVM::MemcpyOp::create(builder, target, source,
+                               constant(copy.getSize()), /*isVolatile=*/false);
+      })
+      .Case([&](LoadOp load) {
+        load.replaceAllUsesWith(LLVM::LoadOp::create(builder, load.getType(),
+                                                     address(load.getBuffer()))
+                                    .getResult());
+      })
+      .Case([&](LaunchOp launch) { lowerLaunch(launch); })
+      .Case([&](InvokeOp invoke) { lowerInvoke(invoke); });
 }
 
 LogicalResult HostLowering::run() {
@@ -237,11 +293,12 @@ LogicalResult HostLowering::run() {
       return op->emitOpError("needs a kernel that has been generated");
     builder.setInsertionPoint(op);
     builder.setLoc(op->getLoc());
-    if (Value result = lower(op))
-      op->getResult(0).replaceAllUsesWith(
-          convert(result, op->getResult(0).getType()));
-    op->erase();
+    lower(op);
   }
+  for (Operation *op : ops)
+    op->dropAllReferences();
+  for (Operation *op : ops)
+    op->erase();
 
   SmallVector<UnrealizedConversionCastOp> casts;
   module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });

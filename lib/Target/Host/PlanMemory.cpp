@@ -4,6 +4,8 @@
 // again after its last use; if that is inside a loop that began after the
 // buffer did, then after that loop.
 //
+// A function that is invoked has a frame, which follows its caller's.
+//
 // Ensures: each `host.alloc` has an offset, and the module a workspace size.
 //
 //===----------------------------------------------------------------------===//
@@ -117,7 +119,25 @@ static uint64_t plan(func::FuncOp entry, bool reuse) {
     for (auto [offset, size] : freedAfter.lookup(op))
       arena.free(offset, size);
   });
+  entry.walk([&](InvokeOp invoke) { invoke.setFrame(arena.size()); });
   return arena.size();
+}
+
+/// How deep the invocations under `function` nest, or nothing if they recurse.
+/// `depths` has what is known.
+static std::optional<int64_t>
+depthUnder(func::FuncOp function, const SymbolTable &symbols,
+           DenseMap<Operation *, std::optional<int64_t>> &depths) {
+  if (auto [known, isNew] = depths.try_emplace(function); !isNew)
+    return known->second;
+  std::optional<int64_t> depth = 0;
+  function.walk([&](InvokeOp invoke) {
+    std::optional<int64_t> inner = depthUnder(
+        symbols.lookup<func::FuncOp>(invoke.getCallee()), symbols, depths);
+    depth = depth && inner ? std::optional(std::max(*depth, *inner + 1))
+                           : std::nullopt;
+  });
+  return depths[function] = depth;
 }
 
 namespace {
@@ -125,13 +145,38 @@ struct PlanMemory : host::impl::PlanMemoryBase<PlanMemory> {
   using Base::Base;
 
   void runOnOperation() override {
+    ModuleOp module = getOperation();
     // An instance runs one call at a time, so all entries share the workspace.
-    uint64_t size = 0;
-    for (func::FuncOp function : getOperation().getOps<func::FuncOp>())
-      size = std::max(size, plan(function, reuse));
-    getOperation()->setAttr(
+    uint64_t entryBytes = 0, frameBytes = 0;
+    for (func::FuncOp function : module.getOps<func::FuncOp>()) {
+      uint64_t &largest = function.isPublic() ? entryBytes : frameBytes;
+      largest = std::max(largest, plan(function, reuse));
+    }
+
+    // By default, large frames get fewer levels.
+    constexpr uint64_t usualDepth = 10'000, leastDepth = 100,
+                       usualBytes = 1 << 30;
+    int64_t recursionDepth =
+        maxDepth > 0
+            ? maxDepth
+            : std::clamp(usualBytes / std::max<uint64_t>(frameBytes, 1),
+                         leastDepth, usualDepth);
+    SymbolTable symbols(module);
+    DenseMap<Operation *, std::optional<int64_t>> depths;
+    int64_t depth = 0;
+    for (func::FuncOp function : module.getOps<func::FuncOp>())
+      depth = std::max(
+          depth,
+          depthUnder(function, symbols, depths).value_or(recursionDepth));
+
+    uint64_t size =
+        llvm::SaturatingMultiplyAdd<uint64_t>(depth, frameBytes, entryBytes);
+    Builder builder(module);
+    module->setAttr(
         HostDialect::workspaceAttr,
-        Builder(&getContext()).getI64IntegerAttr(static_cast<int64_t>(size)));
+        builder.getI64IntegerAttr(std::min<uint64_t>(size, INT64_MAX / 2)));
+    if (depth > 0)
+      module->setAttr(HostDialect::depthAttr, builder.getI64IntegerAttr(depth));
   }
 };
 } // namespace

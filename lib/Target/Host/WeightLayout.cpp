@@ -3,14 +3,20 @@
 #include "WeightLayout.h"
 
 #include "Host/Ops.h"
+#include "graft/Target/Host/Interface.h"
 #include "graft/abi.h"
 
 using namespace graft::host;
 
 WeightLayout::WeightLayout(mlir::ModuleOp module) {
-  module.walk([&](WeightOp weight) {
-    if (places.try_emplace(weight.getKey(), Place{size, weight.getSize()})
+  auto add = [&](llvm::StringRef key, uint64_t bytes) {
+    if (places
+            .try_emplace(mlir::StringAttr::get(module.getContext(), key),
+                         Place{size, bytes})
             .second)
-      size = llvm::alignTo(size + weight.getSize(), GRAFT_ABI1_ALIGNMENT);
-  });
+      size = llvm::alignTo(size + bytes, GRAFT_ABI1_ALIGNMENT);
+  };
+  module.walk([&](WeightOp weight) { add(weight.getKey(), weight.getSize()); });
+  for (const auto &[key, parameter] : StateLayout(module).parameters)
+    add(key, parameter.spec.bytes());
 }

@@ -9,7 +9,8 @@
 
 namespace graft::host {
 
-/// All weights share one read-only array, in the order of their first use.
+/// All weights share one read-only array, in the order of their first use. The
+/// initial values of the state follow.
 struct WeightLayout {
   static constexpr llvm::StringLiteral symbol = "graft.weights";
 

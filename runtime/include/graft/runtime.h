@@ -25,7 +25,9 @@ typedef enum graft_status {
   /// The model was compiled for instructions that this processor lacks.
   GRAFT_UNSUPPORTED_CPU = 3,
   /// The system refused to start a thread.
-  GRAFT_THREAD_FAILURE = 4
+  GRAFT_THREAD_FAILURE = 4,
+  /// Recursion went deeper than the model or the thread's stack allows.
+  GRAFT_RECURSION_TOO_DEEP = 5
 } graft_status;
 
 /// A few words for `status`, in static storage. Never null.

@@ -10,7 +10,7 @@
 // CHECK: vector.store {{.*}} vector<5xf32>
 // PLAIN-LABEL: func private @bias
 // PLAIN: call @expf
-func.func private @bias(%x: tensor<3x21xf32>, %b: tensor<21xf32>) -> tensor<3x21xf32> {
+func.func private @bias(%x: tensor<3x21xf32>, %b: tensor<21xf32>) -> tensor<3x21xf32> attributes {prim.kernel} {
   %0 = prim.broadcast %b axes [1] : (tensor<21xf32>) -> tensor<3x21xf32>
   %1 = prim.binary add %x, %0 : tensor<3x21xf32>
   %2 = prim.unary exp %1 : tensor<3x21xf32>
@@ -24,7 +24,7 @@ func.func private @bias(%x: tensor<3x21xf32>, %b: tensor<21xf32>) -> tensor<3x21
 // CHECK-NOT: vector.store
 // CHECK: arith.negf
 // CHECK: vector.store
-func.func private @product(%x: tensor<1x6x64xf32>, %w: tensor<1x1x64x16xf32>) -> tensor<1x6x16xf32> {
+func.func private @product(%x: tensor<1x6x64xf32>, %w: tensor<1x1x64x16xf32>) -> tensor<1x6x16xf32> attributes {prim.kernel} {
   %0 = cpu.packed_matmul %x, %w : (tensor<1x6x64xf32>, tensor<1x1x64x16xf32>) -> tensor<1x6x16xf32>
   %1 = prim.unary neg %0 : tensor<1x6x16xf32>
   return %1 : tensor<1x6x16xf32>

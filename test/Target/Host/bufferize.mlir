@@ -1,8 +1,8 @@
 // RUN: graft-opt %s --bufferize | FileCheck %s
 
-func.func private @k(tensor<4xf32>) -> tensor<4xf32>
+func.func private @k(tensor<4xf32>) -> tensor<4xf32> attributes {prim.kernel}
 
-// CHECK-LABEL: @outputs
+// CHECK-LABEL: @entry.outputs
 // CHECK-SAME: host.names = ["x", "output0", "output1", "output2"]
 // CHECK-NEXT: %[[X:.*]] = host.argument %{{.*}}[0]
 // CHECK-NEXT: %[[A:.*]] = host.argument %{{.*}}[1]
@@ -17,7 +17,7 @@ func.func @outputs(%x: tensor<4xf32> {graft.name = "x"}) -> (tensor<2x2xf32>, te
   return %1, %0, %x : tensor<2x2xf32>, tensor<4xf32>, tensor<4xf32>
 }
 
-// CHECK-LABEL: @steps_are_views
+// CHECK-LABEL: @entry.steps_are_views
 // CHECK: scf.for %[[I:.*]] =
 // CHECK-NEXT: %[[X:.*]] = host.step %{{.*}}[%[[I]]] size 16
 // CHECK-NEXT: %[[Y:.*]] = host.step %{{.*}}[%[[I]]] size 16

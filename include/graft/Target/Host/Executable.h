@@ -20,11 +20,11 @@ namespace graft::host {
 /// as an app would.
 class Executable {
 public:
-  /// `inputs` are in the interface's order, and of its types. `threads` is as
+  /// `inputs` are in the entry's order, and of its types. `threads` is as
   /// in `graft_options`.
   static Expected<std::unique_ptr<Executable>>
   load(std::unique_ptr<llvm::MemoryBuffer> object, const Interface &interface,
-       ArrayRef<TensorData> inputs, int threads);
+       const Entry &entry, ArrayRef<TensorData> inputs, int threads);
   ~Executable();
 
   Error run();
@@ -34,14 +34,20 @@ public:
     return ArrayRef(tensors).take_back(outputCount);
   }
 
+  /// The present value of a parameter that is state.
+  Expected<TensorData> parameter(const std::string &name,
+                                 const TensorSpec &spec) const;
+
 private:
   Executable();
   Error link(std::unique_ptr<llvm::MemoryBuffer> object);
-  Error bind(const Interface &interface, ArrayRef<TensorData> inputs);
+  Error bind(const Entry &entry, ArrayRef<TensorData> inputs);
 
   std::unique_ptr<llvm::orc::LLJIT> jit;
   graft_status (*runFunction)(graft_instance *, void *const *) = nullptr;
   void (*destroyFunction)(graft_instance *) = nullptr;
+  graft_status (*getFunction)(graft_instance *, const char *, void *,
+                              size_t) = nullptr;
   graft_instance *instance = nullptr;
   std::vector<TensorData> tensors;
   size_t outputCount = 0;

@@ -5,6 +5,7 @@
 
 #include "graft/Support/TensorSpec.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/JSON.h"
 
 #include <vector>
 
@@ -14,31 +15,74 @@ struct Argument {
   /// The user's name: any text.
   std::string name;
   TensorSpec spec;
+  /// A Number has rank 0, and as an input is passed by value.
+  bool isNumber = false;
 };
 
-struct Interface {
-  /// The prefix of every exported symbol.
+/// How an entry's outputs make up the value that the graph returns.
+struct Form {
+  enum class Kind : uint8_t { Leaf, Literal, Tuple, List };
+
+  Kind kind = Kind::Leaf;
+  /// For None, a string or an element type, which take no argument.
+  llvm::json::Value literal = nullptr;
+  std::vector<Form> parts = {};
+};
+
+struct Entry {
+  /// The graph's name for the function.
   std::string name;
+  /// Its name in the module, and in C.
+  std::string function;
+  std::string symbol;
   std::vector<Argument> inputs;
   std::vector<Argument> outputs;
-  uint64_t workspaceBytes = 0;
-  /// The largest number of tasks in one kernel.
-  int64_t maxTasks = 1;
-
-  /// Requires a module whose memory is planned.
-  static Expected<Interface> of(mlir::ModuleOp module, StringRef name);
+  Form form;
+  /// The names of the parameters that it assigns.
+  std::vector<std::string> assigned;
 
   auto arguments() const {
     return llvm::concat<const Argument>(inputs, outputs);
   }
 
+  /// The same function with pointers to all its arguments in an array, for
+  /// callers that learn their number at run time. It is no C identifier, so
+  /// that no user's name can collide with it.
+  std::string packedSymbol() const { return symbol + ".packed"; }
+};
+
+/// The parameters that some entry assigns. Each instance has its own.
+struct StateLayout {
+  struct Parameter {
+    TensorSpec spec;
+    uint64_t offset;
+  };
+
+  explicit StateLayout(mlir::ModuleOp module);
+  StateLayout() = default;
+
+  llvm::MapVector<std::string, Parameter, llvm::StringMap<unsigned>> parameters;
+  uint64_t bytes = 0;
+};
+
+struct Interface {
+  /// The prefix of every exported symbol.
+  std::string name;
+  std::vector<Entry> entries;
+  StateLayout state;
+  uint64_t workspaceBytes = 0;
+  /// The largest number of tasks in one kernel.
+  int64_t maxTasks = 1;
+  /// How deep calls may nest; the workspace has that many frames.
+  int64_t maxDepth = 0;
+
+  /// Requires a module whose memory is planned.
+  static Expected<Interface> of(mlir::ModuleOp module, StringRef name);
+
   std::string createSymbol() const { return name + "_create"; }
-  std::string runSymbol() const { return name + "_run"; }
   std::string destroySymbol() const { return name + "_destroy"; }
-  /// `NAME_run` with its tensors in an array, for callers that learn their
-  /// number at run time. It is no C identifier, so that no user's name can
-  /// collide with it.
-  std::string packedRunSymbol() const { return name + "_run.packed"; }
+  std::string getterSymbol() const { return name + "_get_parameter"; }
+  std::string setterSymbol() const { return name + "_set_parameter"; }
 };
 
 /// Whether `name` can be a model's name: an identifier that C, C++ and graft's

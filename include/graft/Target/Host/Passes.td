@@ -10,8 +10,9 @@ def RequireFixedShapes : Pass<"require-fixed-shapes", "::mlir::func::FuncOp"> {
 }
 
 def Bufferize : Pass<"bufferize", "::mlir::ModuleOp"> {
-  let summary = "Turn each entry into launches of kernels on buffers";
+  let summary = "Turn the host's functions into launches of kernels on buffers";
   let dependentDialects = [
+    "::graft::GraftDialect",
     "::graft::host::HostDialect", "::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"
   ];
 }
@@ -19,7 +20,8 @@ def Bufferize : Pass<"bufferize", "::mlir::ModuleOp"> {
 def PlanMemory : Pass<"plan-memory", "::mlir::ModuleOp"> {
   let summary = "Give each buffer its place in the workspace";
   let options = [
-    Option<"reuse", "reuse", "bool", "true", "Whether a dead buffer's place may be used again">
+    Option<"reuse", "reuse", "bool", "true", "Whether a dead buffer's place may be used again">,
+    Option<"maxDepth", "max-depth", "int64_t", "0", "How deep recursion may go; 0 for the default">
   ];
 }
 

@@ -1,0 +1,22 @@
+//===- Builtins.h - The built-in names of Graft graphs --------------------===//
+
+#ifndef GRAFT_IMPORT_BUILTINS_H
+#define GRAFT_IMPORT_BUILTINS_H
+
+#include "graft/Operators/Schema.h"
+#include "mlir/IR/Builders.h"
+
+namespace graft {
+
+/// The composite and structural operators, and all of MindSpore's.
+ArrayRef<StringRef> builtinNames();
+
+/// Builds the op that applies the built-in `name`, untyped, or reports why not
+/// and gives null.
+mlir::Value applyBuiltin(mlir::OpBuilder &builder, mlir::Location loc,
+                         StringRef name, mlir::ValueRange inputs,
+                         const AttributeMap &attributes);
+
+} // namespace graft
+
+#endif // GRAFT_IMPORT_BUILTINS_H

@@ -1,0 +1,99 @@
+//===- GraphScope.cpp - What all functions of a Graft graph can see -------===//
+
+#include "GraphScope.h"
+
+#include "graft/Import/Builtins.h"
+#include "graft/Weights/TensorFiles.h"
+
+using namespace mlir;
+using namespace graft;
+
+Location GraphScope::locate(const Json &value) const {
+  SourcePosition at = document.position(value);
+  return FileLineColLoc::get(context, document.path(), at.line, at.column);
+}
+
+LogicalResult GraphScope::checkObject(const Json &value, const Twine &what,
+                                      ArrayRef<StringRef> required,
+                                      ArrayRef<StringRef> optional) const {
+  const auto *members = expect<Json::Object>(value, what, "an object");
+  if (!members)
+    return failure();
+  SmallVector<StringRef> known(required);
+  llvm::append_range(known, optional);
+  for (const auto &[key, member] : *members)
+    if (!llvm::is_contained(known, key))
+      return error(member, "the key " + quote(key) + " has no meaning in " +
+                               what + suggest(key, known));
+  for (StringRef key : required)
+    if (!value.find(key))
+      return error(value, what + " must have '" + key + "'");
+  return success();
+}
+
+Type GraphScope::lookUp(StringRef name, Location loc,
+                        ArrayRef<StringRef> locals) const {
+  if (Type global = globals.lookup(name))
+    return global;
+  if (llvm::is_contained(builtinNames(), name))
+    return BuiltinType::get(context, name);
+  SmallVector<StringRef> known(globals.keys());
+  llvm::append_range(known, locals);
+  llvm::sort(known);
+  llvm::append_range(known, builtinNames());
+  emitError(loc,
+            "nothing is named " + quote(name) + " here" + suggest(name, known));
+  return nullptr;
+}
+
+/// Replaces the named dimensions of `shape` whose sizes are in `dims`, after
+/// learning what `given` says of them.
+static void bindDims(Shape &shape, const std::optional<PartialShape> &given,
+                     DimValues &dims) {
+  for (auto [axis, size] : llvm::enumerate(shape)) {
+    if (size.isFixed())
+      continue;
+    std::string name = formatv("{0}", size);
+    if (std::optional<Dim> actual = given && given->size() == shape.size()
+                                        ? (*given)[axis]
+                                        : std::nullopt;
+        actual && actual->isFixed())
+      dims.try_emplace(name, actual->value());
+    if (dims.contains(name))
+      size = dims[name];
+  }
+}
+
+Type GraphScope::readType(const Json &value, std::optional<std::string> leaf) {
+  const Json *list = value.find("list");
+  if (list && failed(checkObject(value, "a list type", {"list"}, {})))
+    return nullptr;
+  if (const auto *parts = (list ? *list : value).as<Json::Array>()) {
+    SmallVector<Type> types;
+    for (const Json &part : *parts)
+      if (!types.emplace_back(
+              readType(part, leaf ? std::optional(leafName(*leaf, types.size()))
+                                  : std::nullopt)))
+        return nullptr;
+    return getPackedType(context, list ? PackKind::List : PackKind::Tuple,
+                         types);
+  }
+
+  StringRef text =
+      value.as<std::string>() ? StringRef(*value.as<std::string>()) : "";
+  for (auto [name, element] : {std::pair("int", ElementType::I64),
+                               {"float", ElementType::F64},
+                               {"bool", ElementType::Bool}})
+    if (text == name)
+      return NumberType::get(context, prim::getElementType(context, element));
+  std::optional<TensorSpec> spec = TensorSpec::parse(text);
+  if (spec && leaf)
+    bindDims(spec->shape, inputs.lookup(*leaf).shape, dims);
+  if (spec && spec->isRepresentable())
+    return prim::getTensorType(context, *spec);
+  error(
+      value,
+      R"(expected a type such as "f32[2,3]", "int", ["f32[2]", "bool"] or {"list": ["float"]}, but got )" +
+          value.describe());
+  return nullptr;
+}

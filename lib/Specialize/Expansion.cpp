@@ -1,0 +1,122 @@
+//===- Expansion.cpp - Expand one operator into primitives ----------------===//
+
+#include "Rewrites.h"
+
+#include "graft/Operators/MXNet.h"
+#include "graft/Operators/MindSpore.h"
+#include "graft/Operators/TensorScope.h"
+
+using namespace mlir;
+using namespace graft;
+
+FailureOr<Node> graft::configureNode(OperatorOp op) {
+  const OperatorTable::Entry *entry =
+      mxnet::operators().findQualified(op.getCallee());
+  if (!entry)
+    entry = mindspore::operators().findQualified(op.getCallee());
+  if (!entry)
+    return emitError(op.getLoc())
+           << "the operator " << quote(op.getCallee()) << " is not supported";
+  AttributeMap attributes;
+  for (NamedAttribute option : op.getOptions())
+    attributes[option.getName().str()] =
+        mlir::cast<StringAttr>(option.getValue()).str();
+  Expected<Node> node =
+      Node::configure(*entry, attributes, op.getInputs().size());
+  if (!node)
+    return emitError(op.getLoc(), llvm::toString(node.takeError()));
+  if (node->outputCount() != op.getNumResults())
+    return emitError(op.getLoc()) << "must have " << node->outputCount()
+                                  << " results, but got " << op.getNumResults();
+  return std::move(*node);
+}
+
+static Datum::Data describeConstant(Attribute value) {
+  return TypeSwitch<Attribute, Datum::Data>(value)
+      .Case([](BoolAttr truth) { return Number(Literal(truth.getValue())); })
+      .Case([](IntegerAttr whole) { return Number(Literal(whole.getInt())); })
+      .Case([](FloatAttr real) {
+        return Number(Literal(real.getValueAsDouble()));
+      })
+      .Case([](StringAttr text) { return text.str(); })
+      .Case([](UnitAttr) { return Datum::None(); })
+      .Case([](TypeAttr element) {
+        return prim::specOf(RankedTensorType::get({}, element.getValue()))
+            .element;
+      })
+      .Default([](Attribute) { return Datum::Opaque(); });
+}
+
+static Datum toDatum(ImplicitLocOpBuilder &builder, Value value,
+                     Type precision) {
+  Datum::Data data =
+      TypeSwitch<Type, Datum::Data>(value.getType())
+          .Case([&](RankedTensorType) { return TensorScope::wrap(value); })
+          .Case([&](NumberType) {
+            return Number(TensorScope::wrap(asTensor(builder, value)));
+          })
+          .Case([](ConstType constant) {
+            return describeConstant(constant.getValue());
+          })
+          .Case([&](RefType parameter) {
+            Value present =
+                convert(builder, value,
+                        withPrecision(parameter.getTensor(), precision));
+            return Variable{
+                TensorScope::wrap(present), [&builder, parameter](Tensor next) {
+                  AssignOp::create(builder, parameter.getKey(),
+                                   convert(builder, TensorScope::unwrap(next),
+                                           parameter.getTensor()));
+                }};
+          })
+          .Case<TupleType, ListType>([&](Type) {
+            Datum::Tuple parts;
+            for (Value part : unpack(builder, value))
+              parts.push_back(toDatum(builder, part, precision));
+            return parts;
+          })
+          .Default([](Type) { return Datum::Opaque(); });
+  return {std::move(data), spellType(value.getType())};
+}
+
+static Value fromDatum(ImplicitLocOpBuilder &builder, const Datum &datum) {
+  if (const auto *parts = datum.getIf<Datum::Tuple>())
+    return pack(builder, PackKind::Tuple,
+                llvm::map_to_vector(*parts, [&](const Datum &part) {
+                  return fromDatum(builder, part);
+                }));
+  const auto *number = datum.getIf<Number>();
+  if (!number)
+    return TensorScope::unwrap(datum.to<Tensor>());
+  if (!number->literal())
+    return AssembleOp::create(builder,
+                              builder.getType<NumberType>(prim::getElementType(
+                                  builder.getContext(), number->element())),
+                              TensorScope::unwrap(number->toTensor()));
+  Attribute value = std::visit(
+      llvm::makeVisitor(
+          [&](int64_t whole) -> Attribute {
+            return builder.getI64IntegerAttr(whole);
+          },
+          [&](double real) -> Attribute {
+            return builder.getF64FloatAttr(real);
+          },
+          [&](bool truth) -> Attribute { return builder.getBoolAttr(truth); }),
+      *number->literal());
+  return ValueOfOp::create(builder, builder.getType<ConstType>(value));
+}
+
+FailureOr<SmallVector<Value>> graft::expandOperator(OperatorOp op, Node &node,
+                                                    Type precision) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  TensorScope scope(builder, op.getLoc());
+  Expected<Data> results =
+      node.expand(llvm::map_to_vector<4>(op.getInputs(), [&](Value input) {
+        return toDatum(builder, input, precision);
+      }));
+  if (!results)
+    return emitError(op.getLoc(), llvm::toString(results.takeError()));
+  return llvm::map_to_vector(*results, [&](const Datum &result) {
+    return fromDatum(builder, result);
+  });
+}

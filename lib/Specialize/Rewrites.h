@@ -1,0 +1,31 @@
+//===- Rewrites.h - The steps that specialization takes -------------------===//
+//
+// Each needs only that its op's operands are typed. It replaces the op by
+// others that may be untyped in turn, or reports why it cannot.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GRAFT_LIB_SPECIALIZE_REWRITES_H
+#define GRAFT_LIB_SPECIALIZE_REWRITES_H
+
+#include "Values.h"
+#include "graft/Operators/Node.h"
+
+namespace graft {
+
+/// Makes `call` a call of the first overload of `set` that matches.
+mlir::LogicalResult resolveOverload(CallOp call, OverloadSetOp set);
+
+mlir::LogicalResult expandHyperMap(HyperMapOp op);
+
+/// Finds the operator and parses its attributes.
+mlir::FailureOr<Node> configureNode(OperatorOp op);
+
+/// The values that replace the results of `op`. Parameters are read in
+/// `precision`, unless that is null.
+mlir::FailureOr<SmallVector<mlir::Value>>
+expandOperator(OperatorOp op, Node &node, mlir::Type precision = nullptr);
+
+} // namespace graft
+
+#endif // GRAFT_LIB_SPECIALIZE_REWRITES_H

@@ -1,0 +1,374 @@
+//===- SpecializeFunctions.cpp - Typed copies of generic functions --------===//
+//
+// Starting from the entries, each function is copied for each list of argument
+// types that reaches it. Dispatch needs types, and types need the expansion of
+// what came before, so overloads, maps and operators are rewritten on the way.
+//
+// A recursive call meets a copy whose result is still unknown. The branch that
+// holds it waits while the others give a first guess, and the copy is typed
+// again until the guess holds.
+//
+// Constants are part of types, so recursion on one would be unrolled. Where a
+// recursive call changes only constants, they become run-time Numbers instead,
+// unless the function turns out to need them, as an axis for instance.
+//
+// Ensures: no generic function, overload set or `!graft.any` remains.
+//
+//===----------------------------------------------------------------------===//
+
+#include "graft/Specialize/Passes.h"
+
+#include "BodyTyper.h"
+#include "llvm/ADT/ScopeExit.h"
+
+namespace graft {
+#define GEN_PASS_DEF_SPECIALIZEFUNCTIONS
+#include "graft/Specialize/Passes.h.inc"
+} // namespace graft
+
+using namespace mlir;
+using namespace graft;
+
+static bool isGeneric(func::FuncOp function) {
+  return function.getNumResults() == 1 &&
+         isa<AnyType>(function.getResultTypes().front());
+}
+
+/// Whether a value may be passed for an input of the type `declared`, whose
+/// named dimensions stand for any size.
+static bool conforms(Type actual, Type declared) {
+  if (isSequence(declared))
+    return packKindOf(actual) == packKindOf(declared) &&
+           llvm::equal(partsOf(actual), partsOf(declared), conforms);
+  if (auto tensor = dyn_cast<RankedTensorType>(declared))
+    return tensorTypeOf(actual) &&
+           getElementTypeOrSelf(tensorTypeOf(actual)) ==
+               tensor.getElementType() &&
+           succeeded(verifyCompatibleShape(tensorTypeOf(actual), tensor));
+  return isa<AnyType>(declared) || generalize(actual, declared) == declared;
+}
+
+namespace {
+class Specializer {
+public:
+  explicit Specializer(ModuleOp module) : symbols(module) {}
+
+  /// A typed function with the entry's name and inputs, not yet in the module.
+  /// Null after an error.
+  func::FuncOp specializeEntry(func::FuncOp entry);
+
+private:
+  /// A generic function and its arguments' types, as a tuple.
+  using Key = std::pair<Operation *, Type>;
+
+  struct Instance {
+    func::FuncOp function;
+    /// Null while nothing is known. For an active instance, a guess.
+    Type result;
+    bool isActive = true;
+    bool isRecursive = false;
+    bool hasPendingBranch = false;
+  };
+
+  static constexpr size_t maxCallDepth = 500;
+  static constexpr size_t maxRecursionDepth = 150;
+  static constexpr size_t maxTypeSize = 1 << 18;
+  static constexpr int maxGuesses = 10;
+
+  Outcome callFunction(CallOp call, func::FuncOp callee);
+  Outcome checkCall(CallOp call, func::FuncOp callee);
+  /// The arguments' types with run-time Numbers for the constants that
+  /// recursion changes; null to keep them.
+  Type widened(Key key);
+  Outcome instantiate(Key key, Operation *call);
+  Outcome typeInstance(Key key, Operation *call);
+  /// Forgets all but the first `count` instances.
+  void rollBack(size_t count);
+  size_t sizeOf(Type type);
+
+  SymbolTable symbols;
+  llvm::MapVector<Key, Instance> instances;
+  SmallVector<Key> active;
+  /// These outlive a roll-back, so that nested recursions do not start again
+  /// from nothing each time.
+  DenseMap<Key, Type> guesses;
+  DenseSet<Key> failedWhenWidened;
+  DenseMap<Type, size_t> sizes;
+  /// Recursion on constants alone is evaluated at compile time, this many times
+  /// in all.
+  int unrollBudget = 2000;
+  unsigned copies = 0;
+  std::optional<Diagnostic> error;
+};
+} // namespace
+
+size_t Specializer::sizeOf(Type type) {
+  if (size_t known = sizes.lookup(type))
+    return known;
+  size_t size = 1;
+  for (Type part : partsOf(type))
+    size = std::min(size + sizeOf(part), maxTypeSize);
+  return sizes[type] = size;
+}
+
+void Specializer::rollBack(size_t count) {
+  for (; instances.size() > count; instances.pop_back())
+    symbols.erase(instances.back().second.function);
+}
+
+/// Types one fresh copy of the body, and leaves what it returns as it is.
+Outcome Specializer::typeInstance(Key key, Operation *call) {
+  auto generic = cast<func::FuncOp>(key.first);
+  Region &region = instances[key].function.getBody();
+  region.dropAllReferences();
+  region.getBlocks().clear();
+  IRMapping mapping;
+  generic.getBody().cloneInto(&region, mapping);
+
+  auto flag = generic->getAttrOfType<TypeAttr>(GraftDialect::precisionAttr);
+  Type precision = flag ? flag.getValue() : nullptr;
+  auto builder =
+      ImplicitLocOpBuilder::atBlockBegin(call->getLoc(), &region.front());
+  for (auto [argument, type] :
+       llvm::zip_equal(region.getArguments(), partsOf(key.second))) {
+    argument.setType(type);
+    SmallVector<OpOperand *> uses(llvm::make_pointer_range(argument.getUses()));
+    Value cast = convert(builder, argument, withPrecision(type, precision));
+    for (OpOperand *use : uses)
+      use->set(cast);
+  }
+
+  auto onCall = [this](CallOp inner, func::FuncOp callee) {
+    return callFunction(inner, callee);
+  };
+  BodyTyper typer(symbols, precision, onCall);
+  Outcome outcome = typer.typeBlock(region.front());
+  instances[key].hasPendingBranch =
+      typer.hasPendingBranch() || outcome == Outcome::Pending;
+  return outcome;
+}
+
+Outcome Specializer::instantiate(Key key, Operation *call) {
+  if (auto *known = instances.find(key); known != instances.end()) {
+    known->second.isRecursive |= known->second.isActive;
+    return known->second.result ? Outcome::Typed : Outcome::Pending;
+  }
+  auto generic = cast<func::FuncOp>(key.first);
+  auto function = func::FuncOp::create(
+      generic.getLoc(), formatv("{0}.{1}", generic.getName(), copies++).str(),
+      FunctionType::get(generic.getContext(), {}, {}));
+  function.setPrivate();
+  symbols.insert(function);
+  instances[key] = {function, guesses.lookup(key)};
+  size_t mark = instances.size();
+  active.push_back(key);
+  llvm::scope_exit leave([&] {
+    active.pop_back();
+    instances[key].isActive = false;
+  });
+
+  for (int attempt = 0;; ++attempt, rollBack(mark)) {
+    if (Outcome outcome = typeInstance(key, call); outcome != Outcome::Typed)
+      return outcome;
+    Instance &instance = instances[key];
+    Operation *exit = function.front().getTerminator();
+    Type actual = exit->getOperand(0).getType(), guess = instance.result;
+    if (sizeOf(actual) == maxTypeSize || attempt == maxGuesses)
+      return fail(call, "the type that " + quote(generic.getName()) +
+                            " returns grows without bound");
+    instance.result =
+        instance.isRecursive ? join(guess ? guess : actual, actual) : actual;
+    if (!instance.result)
+      return fail(call, "the recursion of " + quote(generic.getName()) +
+                            " must give one type, but gives " +
+                            spellType(guess) + " and " + spellType(actual));
+    if (instance.isRecursive && instance.result != guess) {
+      guesses[key] = instance.result;
+      continue;
+    }
+    ImplicitLocOpBuilder builder(exit->getLoc(), exit);
+    exit->setOperand(0, convert(builder, exit->getOperand(0), instance.result));
+    function.setType(
+        builder.getFunctionType(partsOf(key.second), instance.result));
+    return Outcome::Typed;
+  }
+}
+
+Type Specializer::widened(Key key) {
+  auto outer = llvm::make_filter_range(llvm::reverse(active), [&](Key other) {
+    return other.first == key.first;
+  });
+  if (outer.empty() || instances.contains(key))
+    return nullptr;
+  Type general = generalize(outer.begin()->second, key.second);
+  if (general == key.second)
+    return nullptr;
+  // Near the limit, widening is tried whatever happened before: its error says
+  // more than "too deep" would.
+  if (static_cast<size_t>(std::distance(outer.begin(), outer.end())) + 2 >=
+          maxRecursionDepth ||
+      active.size() + 50 >= maxCallDepth)
+    return general;
+  SmallVector<Type> leaves;
+  appendLeaves(key.second, leaves);
+  return failedWhenWidened.contains({key.first, general}) ||
+                 (leaves.empty() && unrollBudget-- > 0)
+             ? nullptr
+             : general;
+}
+
+Outcome Specializer::checkCall(CallOp call, func::FuncOp callee) {
+  std::string name = quote(callee.getName());
+  if (!isGeneric(callee))
+    return fail(call, name + " must return !graft.any to be called as a value");
+  if (call.getArguments().size() != callee.getNumArguments())
+    return fail(call, formatv("{0} takes {1} input{2}, but got {3}", name,
+                              callee.getNumArguments(),
+                              callee.getNumArguments() == 1 ? "" : "s",
+                              call.getArguments().size()));
+  for (auto [position, actual, declared] : llvm::enumerate(
+           call.getArguments().getTypes(), callee.getArgumentTypes()))
+    if (!conforms(actual, declared))
+      return fail(call,
+                  formatv("input {0} of {1} must have type {2}, but got {3}",
+                          position + 1, name, spellType(declared),
+                          spellType(actual)));
+
+  size_t recursion =
+      llvm::count(llvm::make_first_range(active), callee.getOperation());
+  if (recursion >= maxRecursionDepth ||
+      sizeOf(TupleType::get(call.getContext(),
+                            call.getArguments().getTypes())) == maxTypeSize)
+    return fail(call, "the types of the arguments of " + name +
+                          " grow without bound");
+  if (active.size() >= maxCallDepth)
+    return fail(call, formatv("calls of distinct functions or types nest more "
+                              "than {0} deep at {1}",
+                              maxCallDepth, name));
+  return Outcome::Typed;
+}
+
+Outcome Specializer::callFunction(CallOp call, func::FuncOp callee) {
+  if (checkCall(call, callee) == Outcome::Failed)
+    return Outcome::Failed;
+  Key key{callee,
+          TupleType::get(call.getContext(), call.getArguments().getTypes())};
+  std::optional<Outcome> outcome;
+  if (Type general = widened(key)) {
+    size_t mark = instances.size();
+    outcome = instantiate({callee, general}, call);
+    if (outcome == Outcome::Failed &&
+        failedWhenWidened.insert({callee, general}).second) {
+      rollBack(mark);
+      error.reset();
+      outcome.reset();
+    } else {
+      key.second = general;
+    }
+  }
+  if (!outcome)
+    outcome = instantiate(key, call);
+
+  constexpr long mostNotes = 12;
+  if (outcome == Outcome::Failed && !active.empty() && error &&
+      std::distance(error->getNotes().begin(), error->getNotes().end()) <
+          mostNotes)
+    error->attachNote(call.getLoc())
+        << "in this call of " << quote(callee.getName()) << " with ("
+        << spellTypes(call.getArguments().getTypes()) << ")";
+  if (outcome != Outcome::Typed)
+    return *outcome;
+
+  ImplicitLocOpBuilder builder(call.getLoc(), call);
+  SmallVector<Value> arguments(call.getArguments());
+  for (auto [argument, type] : llvm::zip_equal(arguments, partsOf(key.second)))
+    argument = convert(builder, argument, type);
+  Instance &instance = instances[key];
+  return replace(call,
+                 func::CallOp::create(builder, instance.function.getName(),
+                                      instance.result, arguments)
+                     .getResult(0));
+}
+
+/// What an entry gives its caller for `result`: Numbers and tensors, at run
+/// time.
+static Type exportedType(Type result, bool &hasFunction) {
+  return mapItems(result, [&](Type item) -> Type {
+    hasFunction |= isCallable(item);
+    if (Type element = numberElement(item))
+      return NumberType::get(item.getContext(), element);
+    return tensorTypeOf(item) ? tensorTypeOf(item) : item;
+  });
+}
+
+func::FuncOp Specializer::specializeEntry(func::FuncOp entry) {
+  OwningOpRef<func::FuncOp> typed =
+      cast<func::FuncOp>(entry->cloneWithoutRegions());
+  (*typed)->removeAttr(GraftDialect::precisionAttr);
+  Block *body = &typed->getBody().emplaceBlock();
+  for (BlockArgument input : entry.getArguments())
+    body->addArgument(input.getType(), input.getLoc());
+  auto builder = ImplicitLocOpBuilder::atBlockEnd(entry.getLoc(), body);
+  Value callee = ValueOfOp::create(
+      builder, builder.getType<ConstType>(FlatSymbolRefAttr::get(entry)));
+  auto call = CallOp::create(builder, builder.getType<AnyType>(), callee,
+                             body->getArguments());
+  auto exit = func::ReturnOp::create(builder, call.getResult());
+  {
+    // An error is held back, since a failed attempt at widening is no error,
+    // and since the chain of calls joins it later.
+    ScopedDiagnosticHandler capture(
+        entry.getContext(),
+        [&](Diagnostic &diagnostic) { error.emplace(std::move(diagnostic)); });
+    callFunction(call, entry);
+  }
+  if (error) {
+    entry.getContext()->getDiagEngine().emit(std::move(*error));
+    return nullptr;
+  }
+  for (const auto &[key, instance] : llvm::reverse(instances))
+    if (instance.hasPendingBranch && instance.isRecursive) {
+      emitError(key.first->getLoc())
+          << "the recursion of "
+          << quote(cast<func::FuncOp>(key.first).getName()) << " never ends";
+      return nullptr;
+    }
+
+  bool hasFunction = false;
+  Type result = exportedType(exit.getOperand(0).getType(), hasFunction);
+  if (hasFunction) {
+    builder.emitError() << "the entry " << quote(entry.getName())
+                        << " cannot return a function, but returns "
+                        << spellType(result);
+    return nullptr;
+  }
+  builder.setInsertionPoint(exit);
+  exit.setOperand(0, convert(builder, exit.getOperand(0), result));
+  typed->setType(builder.getFunctionType(body->getArgumentTypes(), result));
+  return typed.release();
+}
+
+namespace {
+struct SpecializeFunctions
+    : graft::impl::SpecializeFunctionsBase<SpecializeFunctions> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    auto generics =
+        llvm::filter_to_vector(module.getOps<func::FuncOp>(), isGeneric);
+    Specializer specializer(module);
+    SmallVector<OwningOpRef<func::FuncOp>> entries;
+    for (func::FuncOp generic : generics)
+      if (generic.isPublic() &&
+          !entries.emplace_back(specializer.specializeEntry(generic)))
+        return signalPassFailure();
+
+    for (func::FuncOp generic : generics)
+      generic.erase();
+    for (OverloadSetOp set :
+         llvm::make_early_inc_range(module.getOps<OverloadSetOp>()))
+      set.erase();
+    for (OwningOpRef<func::FuncOp> &entry : llvm::reverse(entries))
+      module.getBody()->push_front(entry.release());
+  }
+};
+} // namespace

@@ -1,0 +1,142 @@
+//===- Values.cpp - Building and converting typed values ------------------===//
+
+#include "Values.h"
+
+using namespace mlir;
+using namespace graft;
+
+ValueRange graft::unpack(ImplicitLocOpBuilder &builder, Value value) {
+  if (auto packed = value.getDefiningOp<PackOp>())
+    return packed.getParts();
+  return UnpackOp::create(builder, partsOf(value.getType()), value)
+      .getResults();
+}
+
+Value graft::pack(ImplicitLocOpBuilder &builder, PackKind kind,
+                  ValueRange parts) {
+  return PackOp::create(builder,
+                        isTyped(parts) ? getPackedType(builder.getContext(),
+                                                       kind, parts.getTypes())
+                                       : builder.getType<AnyType>(),
+                        kind, parts);
+}
+
+Value graft::constantTensor(ImplicitLocOpBuilder &builder, TypedAttr scalar) {
+  return prim::ConstantOp::create(
+      builder,
+      DenseElementsAttr::get(RankedTensorType::get({}, scalar.getType()),
+                             Attribute(scalar)));
+}
+
+Value graft::asTensor(ImplicitLocOpBuilder &builder, Value value) {
+  Type type = value.getType();
+  if (auto parameter = dyn_cast<RefType>(type))
+    return ReadOp::create(builder, parameter.getTensor(), parameter.getKey());
+  if (auto number = dyn_cast<NumberType>(type))
+    return AssembleOp::create(
+        builder, RankedTensorType::get({}, number.getElement()), value);
+  return isa<ConstType>(type)
+             ? constantTensor(builder, constantOf<TypedAttr>(type))
+             : value;
+}
+
+Type graft::mapItems(Type type, llvm::function_ref<Type(Type)> change) {
+  if (!isSequence(type))
+    return change(type);
+  return getPackedType(type.getContext(), *packKindOf(type),
+                       llvm::map_to_vector(partsOf(type), [&](Type part) {
+                         return mapItems(part, change);
+                       }));
+}
+
+/// Combines two packed types part by part. Null if they differ in kind or
+/// length, or if any pair gives null.
+static Type combineParts(Type lhs, Type rhs, Type (*combine)(Type, Type)) {
+  SmallVector<Type> parts = partsOf(lhs), others = partsOf(rhs);
+  if (!packKindOf(lhs) || packKindOf(lhs) != packKindOf(rhs) ||
+      parts.size() != others.size())
+    return nullptr;
+  for (auto [part, other] : llvm::zip_equal(parts, others))
+    part = combine(part, other);
+  return llvm::is_contained(parts, Type())
+             ? nullptr
+             : getPackedType(lhs.getContext(), *packKindOf(lhs), parts);
+}
+
+Type graft::generalize(Type lhs, Type rhs) {
+  if (lhs == rhs)
+    return lhs;
+  if (Type element = numberElement(lhs))
+    return element == numberElement(rhs)
+               ? NumberType::get(lhs.getContext(), element)
+               : nullptr;
+  return combineParts(lhs, rhs, generalize);
+}
+
+static bool offers(Type choice, Type alternative) {
+  return isa<ChoiceType>(choice) &&
+         llvm::is_contained(cast<ChoiceType>(choice).getParts(), alternative);
+}
+
+Type graft::join(Type lhs, Type rhs) {
+  if (Type tensor = tensorTypeOf(lhs))
+    return tensor == tensorTypeOf(rhs) ? tensor : nullptr;
+  if (isSequence(lhs))
+    return combineParts(lhs, rhs, join);
+  if (Type common = generalize(lhs, rhs);
+      common || !isCallable(lhs) || !isCallable(rhs))
+    return common;
+  if (offers(lhs, rhs) || offers(rhs, lhs))
+    return offers(lhs, rhs) ? lhs : rhs;
+  return ChoiceType::get(lhs.getContext(), {lhs, rhs});
+}
+
+/// Puts `value` among the alternatives of `choice`, directly or within one that
+/// is a choice too. Null if it has no place.
+static Value offerAs(ImplicitLocOpBuilder &builder, Value value,
+                     ChoiceType choice) {
+  for (auto [position, alternative] : llvm::enumerate(choice.getParts())) {
+    Value offered;
+    if (generalize(value.getType(), alternative) == alternative)
+      offered = convert(builder, value, alternative);
+    else if (auto nested = dyn_cast<ChoiceType>(alternative))
+      offered = offerAs(builder, value, nested);
+    if (!offered)
+      continue;
+    SmallVector<Value> parts{
+        constantTensor(builder, builder.getI64IntegerAttr(position))};
+    for (auto [index, other] : llvm::enumerate(choice.getParts()))
+      parts.push_back(index == position ? offered
+                                        : ValueOfOp::create(builder, other));
+    return AssembleOp::create(builder, choice, parts);
+  }
+  return nullptr;
+}
+
+Value graft::convert(ImplicitLocOpBuilder &builder, Value value, Type type) {
+  if (value.getType() == type)
+    return value;
+  if (isa<NumberType>(type))
+    return AssembleOp::create(builder, type, asTensor(builder, value));
+  if (isa<RankedTensorType>(type))
+    return builder.createOrFold<prim::CastOp>(type, asTensor(builder, value));
+  if (auto choice = dyn_cast<ChoiceType>(type))
+    return offerAs(builder, value, choice);
+  SmallVector<Value> parts(unpack(builder, value));
+  for (auto [part, target] : llvm::zip_equal(parts, partsOf(type)))
+    part = convert(builder, part, target);
+  return pack(builder, *packKindOf(type), parts);
+}
+
+Type graft::withPrecision(Type type, Type precision) {
+  if (!precision)
+    return type;
+  return mapItems(type, [&](Type item) -> Type {
+    auto tensor = cast_if_present<RankedTensorType>(tensorTypeOf(item));
+    if (!tensor || !isa<FloatType>(tensor.getElementType()) ||
+        tensor.getElementType() == precision)
+      return item;
+    return RankedTensorType::get(tensor.getShape(), precision,
+                                 tensor.getEncoding());
+  });
+}
