@@ -8,8 +8,6 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
-#include "llvm/ADT/StringSet.h"
-#include "llvm/Support/Endian.h"
 #include "llvm/Support/Path.h"
 
 using namespace graft;
@@ -58,7 +56,10 @@ Error Compilation::readGraph(StringRef text, StringRef file,
   Expected<JsonDocument> document = JsonDocument::parse(text, file);
   if (!document)
     return document.takeError();
-  if (!document->root().find("graft"))
+  bool isNNVM = !document->root().find("graft");
+  if (isNNVM && !dims.empty())
+    return inputError(file, "--dim applies only to Graft graphs");
+  if (isNNVM)
     return importNNVM(*document, inputs, weights, context.get())
         .moveInto(module);
   statedInputs = inputs;
@@ -138,6 +139,8 @@ Expected<Compilation> Compilation::open(StringRef file, StringRef weightsPath,
   bool isIR = file.ends_with(".mlir") || text.starts_with("#loc") ||
               text.starts_with("module");
   Compilation compilation;
+  if (!settings.dims.empty() && isIR)
+    return inputError(file, "--dim applies only to Graft graphs");
   if (isIR)
     compilation.statedInputs = inputs;
   compilation.sources = {file.str(), weightsPath.str()};
@@ -235,92 +238,4 @@ Error Compilation::emit(Phase last, StringRef file) && {
                                            : emitCode(last, file, files))
     return error;
   return files.commit();
-}
-
-static Expected<host::Entry> findEntry(const host::Interface &interface,
-                                       StringRef name) {
-  std::vector<std::string> names;
-  for (const host::Entry &entry : interface.entries) {
-    if (entry.name == name || (name.empty() && (entry.name == "main" ||
-                                                interface.entries.size() == 1)))
-      return entry;
-    names.push_back(quote(entry.name));
-  }
-  return inputError("graft",
-                    "--entry must be " + listOf(names, "or") +
-                        (name.empty() ? "" : ", but got " + quote(name)));
-}
-
-/// The given value for `input`. A whole number serves for a Float.
-static Expected<TensorData> findInput(const host::Argument &input,
-                                      const NamedTensors &inputs) {
-  const auto *given = inputs.find(input.name);
-  if (given == inputs.end())
-    return inputError("graft", formatv("--inputs must hold {0}, of type {1}",
-                                       quote(input.name), input.spec));
-  const TensorData &tensor = given->second;
-  if (tensor.spec() == input.spec)
-    return tensor;
-  if (!input.isNumber || !isFloat(input.spec.element) ||
-      tensor.spec() != TensorSpec{ElementType::I64, {}})
-    return inputError(
-        "graft",
-        formatv("the input {0} must have type {1}, but --inputs gives {2}",
-                quote(input.name), input.spec, tensor.spec()));
-  auto real = std::make_shared<double>(llvm::support::endian::read<int64_t>(
-      tensor.bytes().data(), llvm::endianness::little));
-  return TensorData(
-      input.spec,
-      StringRef(reinterpret_cast<const char *>(real.get()), sizeof(double)),
-      real);
-}
-
-static Expected<std::vector<TensorData>> findInputs(const host::Entry &entry,
-                                                    const NamedTensors &inputs,
-                                                    bool allowUnused) {
-  std::vector<TensorData> arguments;
-  llvm::StringSet<> taken;
-  for (const host::Argument &input : entry.inputs) {
-    Expected<TensorData> tensor = findInput(input, inputs);
-    if (!tensor)
-      return tensor.takeError();
-    arguments.push_back(*tensor);
-    taken.insert(input.name);
-  }
-  for (StringRef name : inputs.keys())
-    if (!allowUnused && !taken.contains(name))
-      return inputError("graft", "--inputs holds " + quote(name) +
-                                     ", which is no input of " +
-                                     quote(entry.name));
-  return arguments;
-}
-
-Expected<Compilation::Loaded>
-Compilation::load(StringRef entry, const NamedTensors &inputs, int threads) && {
-  if (!machine->isLoadable())
-    return inputError("graft", "code for another --triple cannot run here");
-  if (Error error = runThrough(Phase::Object))
-    return error;
-  Expected<host::Program> program = host::Program::create(
-      *module, name, *machine, std::exchange(weights, {}));
-  if (!program)
-    return program.takeError();
-
-  Loaded loaded{program->getInterface(), {}, nullptr};
-  if (Error error = findEntry(loaded.interface, entry).moveInto(loaded.entry))
-    return error;
-  // An NNVM graph's importer has checked the names, and lets through a label
-  // that nothing reads.
-  Expected<std::vector<TensorData>> arguments =
-      findInputs(loaded.entry, inputs, /*allowUnused=*/!options.isGeneric);
-  if (!arguments)
-    return arguments.takeError();
-  auto object = program->emitObject();
-  if (!object)
-    return object.takeError();
-  if (Error error = host::Executable::load(std::move(*object), loaded.interface,
-                                           loaded.entry, *arguments, threads)
-                        .moveInto(loaded.executable))
-    return error;
-  return loaded;
 }

@@ -3,7 +3,6 @@
 #include "GraphScope.h"
 
 #include "graft/Weights/TensorFiles.h"
-#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 using namespace graft;
@@ -202,6 +201,14 @@ OwningOpRef<ModuleOp> GraphImporter::run() {
                  succeeded(readEntries()) &&
                  forEach("overloads", with(&GraphImporter::readOverloadSet)) &&
                  forEach("functions", with(&GraphImporter::readFunction));
+  for (StringRef name : scope.dims.keys())
+    if (isSound && !scope.dimNames.contains(name)) {
+      scope.error(
+          root,
+          "--dim names " + quote(name) + ", but no entry has that dimension" +
+              suggest(name, SmallVector<StringRef>(scope.dimNames.keys())));
+      return nullptr;
+    }
   return isSound ? std::move(module) : nullptr;
 }
 

@@ -46,14 +46,13 @@ Type GraphScope::lookUp(StringRef name, Location loc,
   return nullptr;
 }
 
-/// Replaces the named dimensions of `shape` whose sizes are in `dims`, after
-/// learning what `given` says of them.
-static void bindDims(Shape &shape, const std::optional<PartialShape> &given,
-                     DimValues &dims) {
+void GraphScope::bindDims(Shape &shape,
+                          const std::optional<PartialShape> &given) {
   for (auto [axis, size] : llvm::enumerate(shape)) {
     if (size.isFixed())
       continue;
     std::string name = formatv("{0}", size);
+    dimNames.insert(name);
     if (std::optional<Dim> actual = given && given->size() == shape.size()
                                         ? (*given)[axis]
                                         : std::nullopt;
@@ -88,7 +87,7 @@ Type GraphScope::readType(const Json &value, std::optional<std::string> leaf) {
       return NumberType::get(context, prim::getElementType(context, element));
   std::optional<TensorSpec> spec = TensorSpec::parse(text);
   if (spec && leaf)
-    bindDims(spec->shape, inputs.lookup(*leaf).shape, dims);
+    bindDims(spec->shape, inputs.lookup(*leaf).shape);
   if (spec && spec->isRepresentable())
     return prim::getTensorType(context, *spec);
   error(

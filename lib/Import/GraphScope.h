@@ -8,6 +8,7 @@
 #include "graft/Import/Graph.h"
 #include "graft/Support/Messages.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace graft {
 
@@ -22,6 +23,9 @@ struct GraphScope {
   /// Parameters, functions and overload sets, as the types of their values. A
   /// parameter hides the others.
   llvm::StringMap<mlir::Type> globals = {};
+
+  /// The named dimensions that the entries use.
+  llvm::StringSet<> dimNames = {};
 
   mlir::Location locate(const Json &value) const;
   mlir::InFlightDiagnostic error(const Json &at, const Twine &message) const {
@@ -50,6 +54,10 @@ struct GraphScope {
   /// Reads a type. For an entry's input, `leaf` is its name, and named
   /// dimensions get the sizes that are known.
   mlir::Type readType(const Json &value, std::optional<std::string> leaf);
+
+  /// Replaces the named dimensions of `shape` whose sizes are known, after
+  /// learning what `given` says of them.
+  void bindDims(Shape &shape, const std::optional<PartialShape> &given);
 };
 
 /// Fills `function`, which is empty, from its description.

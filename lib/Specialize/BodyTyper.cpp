@@ -23,6 +23,18 @@ Outcome graft::fail(Operation *op, const Twine &message) {
   return Outcome::Failed;
 }
 
+std::pair<size_t, size_t> TypeLimits::measure(Type type) {
+  if (auto found = known.find(type); found != known.end())
+    return found->second;
+  size_t size = 1, depth = 0;
+  for (Type part : partsOf(type)) {
+    auto [partSize, partDepth] = measure(part);
+    size += partSize;
+    depth = std::max(depth, partDepth + 1);
+  }
+  return known[type] = {size, depth};
+}
+
 Outcome BodyTyper::typeBlock(Block &block) {
   // A visit only adds ops just before its own, so all up to `done` are typed.
   Operation *done = nullptr;
@@ -39,22 +51,12 @@ Outcome BodyTyper::typeBlock(Block &block) {
 
 Outcome BodyTyper::visit(Operation *op) {
   return TypeSwitch<Operation *, Outcome>(op)
-      .Case<UnpackOp, GetItemOp, OperatorOp, CallOp, SwitchOp, SwitchLayerOp>(
-          [&](auto known) { return visit(known); })
+      .Case<PackOp, UnpackOp, GetItemOp, OperatorOp, CallOp, SwitchOp,
+            SwitchLayerOp>([&](auto known) { return visit(known); })
       .Case([](ForgetOp forget) { return replace(forget, forget.getInput()); })
       .Case([](HyperMapOp map) {
         return succeeded(expandHyperMap(map)) ? Outcome::Typed
                                               : Outcome::Failed;
-      })
-      .Case([](PackOp pack) {
-        if (pack.getKind() == PackKind::Partial &&
-            !isCallable(pack.getParts().front().getType()))
-          return fail(pack,
-                      "the first input must be something to call, but got " +
-                          spellType(pack.getParts().front().getType()));
-        pack.getResult().setType(getPackedType(
-            pack.getContext(), pack.getKind(), pack.getOperandTypes()));
-        return Outcome::Typed;
       })
       .Case(
           [](GradOp grad) { return fail(grad, "gradients are not supported"); })
@@ -62,6 +64,21 @@ Outcome BodyTyper::visit(Operation *op) {
         return fail(other, "cannot infer the type of " +
                                other->getName().getStringRef());
       });
+}
+
+Outcome BodyTyper::visit(PackOp op) {
+  if (op.getKind() == PackKind::Partial &&
+      !isCallable(op.getParts().front().getType()))
+    return fail(op, "the first input must be something to call, but got " +
+                        spellType(op.getParts().front().getType()));
+  Type type =
+      getPackedType(op.getContext(), op.getKind(), op.getOperandTypes());
+  if (!limits.allow(type))
+    return fail(op,
+                formatv("a value may have at most {0} parts, nested {1} deep",
+                        TypeLimits::maxSize, TypeLimits::maxDepth));
+  op.getResult().setType(type);
+  return Outcome::Typed;
 }
 
 Outcome BodyTyper::visit(UnpackOp op) {
@@ -210,7 +227,10 @@ Outcome BodyTyper::visit(SwitchLayerOp op) {
 }
 
 Outcome BodyTyper::choose(Operation *op, Value index, ValueRange alternatives) {
-  if (!llvm::all_of(alternatives.getTypes(), isCallable))
+  // Choices are merged, not nested, or one that a loop carries would grow with
+  // each step.
+  if (!llvm::all_of(alternatives.getTypes(), isCallable) ||
+      llvm::any_of(alternatives.getTypes(), llvm::IsaPred<ChoiceType>))
     return branch(op, index, alternatives.size(),
                   [&](ImplicitLocOpBuilder &, size_t position) {
                     return alternatives[position];

@@ -17,6 +17,24 @@ enum class Outcome : uint8_t {
   Failed,
 };
 
+/// Keeps types small and shallow enough to be walked. Nested tuples can double
+/// in size with each op.
+class TypeLimits {
+public:
+  static constexpr size_t maxSize = 1 << 18;
+  static constexpr size_t maxDepth = 500;
+
+  bool allow(mlir::Type type) {
+    auto [size, depth] = measure(type);
+    return size <= maxSize && depth <= maxDepth;
+  }
+
+private:
+  std::pair<size_t, size_t> measure(mlir::Type type);
+
+  llvm::DenseMap<mlir::Type, std::pair<size_t, size_t>> known;
+};
+
 /// Types a block's ops in order. Each is given its type, or replaced by simpler
 /// ops, which are typed next. What remains is primitives, direct calls, reads
 /// and assignments, and the ops that pack and unpack.
@@ -26,9 +44,10 @@ public:
   using CallHandler =
       function_ref<Outcome(CallOp call, mlir::func::FuncOp callee)>;
 
-  BodyTyper(const mlir::SymbolTable &symbols, mlir::Type precision,
-            CallHandler callFunction)
-      : symbols(symbols), precision(precision), callFunction(callFunction) {}
+  BodyTyper(const mlir::SymbolTable &symbols, TypeLimits &limits,
+            mlir::Type precision, CallHandler callFunction)
+      : symbols(symbols), limits(limits), precision(precision),
+        callFunction(callFunction) {}
 
   Outcome typeBlock(mlir::Block &block);
 
@@ -37,6 +56,7 @@ public:
 
 private:
   Outcome visit(mlir::Operation *op);
+  Outcome visit(PackOp op);
   Outcome visit(UnpackOp op);
   Outcome visit(GetItemOp op);
   Outcome visit(OperatorOp op);
@@ -54,6 +74,7 @@ private:
          function_ref<mlir::Value(mlir::ImplicitLocOpBuilder &, size_t)> fill);
 
   const mlir::SymbolTable &symbols;
+  TypeLimits &limits;
   mlir::Type precision;
   CallHandler callFunction;
   bool isIncomplete = false;

@@ -8,9 +8,10 @@
 // holds it waits while the others give a first guess, and the copy is typed
 // again until the guess holds.
 //
-// Constants are part of types, so recursion on one would be unrolled. Where a
-// recursive call changes only constants, they become run-time Numbers instead,
-// unless the function turns out to need them, as an axis for instance.
+// Constants are part of types, so recursion on one is unrolled. After a few
+// levels, or at once under a run-time branch, the constants that it changes
+// become run-time Numbers instead, unless the function turns out to need them,
+// as an axis for instance.
 //
 // Ensures: no generic function, overload set or `!graft.any` remains.
 //
@@ -70,46 +71,45 @@ private:
     bool hasPendingBranch = false;
   };
 
+  struct Frame {
+    Key key;
+    Operation *call;
+  };
+
   static constexpr size_t maxCallDepth = 500;
   static constexpr size_t maxRecursionDepth = 150;
-  static constexpr size_t maxTypeSize = 1 << 18;
+  static constexpr size_t usualUnrolling = 12;
+  /// Where all arguments are constants, and most levels leave no code.
+  static constexpr size_t constantUnrolling = 100;
   static constexpr int maxGuesses = 10;
 
   Outcome callFunction(CallOp call, func::FuncOp callee);
   Outcome checkCall(CallOp call, func::FuncOp callee);
+  /// Whether a run-time branch lies between `call` and the last active call of
+  /// `callee`.
+  bool recursesAtRunTime(Operation *call, Operation *callee) const;
   /// The arguments' types with run-time Numbers for the constants that
   /// recursion changes; null to keep them.
-  Type widened(Key key);
+  Type widened(Key key, Operation *call);
   Outcome instantiate(Key key, Operation *call);
   Outcome typeInstance(Key key, Operation *call);
   /// Forgets all but the first `count` instances.
   void rollBack(size_t count);
-  size_t sizeOf(Type type);
 
   SymbolTable symbols;
   llvm::MapVector<Key, Instance> instances;
-  SmallVector<Key> active;
+  SmallVector<Frame> active;
   /// These outlive a roll-back, so that nested recursions do not start again
   /// from nothing each time.
   DenseMap<Key, Type> guesses;
   DenseSet<Key> failedWhenWidened;
-  DenseMap<Type, size_t> sizes;
-  /// Recursion on constants alone is evaluated at compile time, this many times
-  /// in all.
+  TypeLimits limits;
+  /// How often recursion on constants is unrolled by choice, in all.
   int unrollBudget = 2000;
   unsigned copies = 0;
   std::optional<Diagnostic> error;
 };
 } // namespace
-
-size_t Specializer::sizeOf(Type type) {
-  if (size_t known = sizes.lookup(type))
-    return known;
-  size_t size = 1;
-  for (Type part : partsOf(type))
-    size = std::min(size + sizeOf(part), maxTypeSize);
-  return sizes[type] = size;
-}
 
 void Specializer::rollBack(size_t count) {
   for (; instances.size() > count; instances.pop_back())
@@ -141,7 +141,7 @@ Outcome Specializer::typeInstance(Key key, Operation *call) {
   auto onCall = [this](CallOp inner, func::FuncOp callee) {
     return callFunction(inner, callee);
   };
-  BodyTyper typer(symbols, precision, onCall);
+  BodyTyper typer(symbols, limits, precision, onCall);
   Outcome outcome = typer.typeBlock(region.front());
   instances[key].hasPendingBranch =
       typer.hasPendingBranch() || outcome == Outcome::Pending;
@@ -161,7 +161,7 @@ Outcome Specializer::instantiate(Key key, Operation *call) {
   symbols.insert(function);
   instances[key] = {function, guesses.lookup(key)};
   size_t mark = instances.size();
-  active.push_back(key);
+  active.push_back({key, call});
   llvm::scope_exit leave([&] {
     active.pop_back();
     instances[key].isActive = false;
@@ -173,7 +173,7 @@ Outcome Specializer::instantiate(Key key, Operation *call) {
     Instance &instance = instances[key];
     Operation *exit = function.front().getTerminator();
     Type actual = exit->getOperand(0).getType(), guess = instance.result;
-    if (sizeOf(actual) == maxTypeSize || attempt == maxGuesses)
+    if (attempt == maxGuesses)
       return fail(call, "the type that " + quote(generic.getName()) +
                             " returns grows without bound");
     instance.result =
@@ -194,27 +194,48 @@ Outcome Specializer::instantiate(Key key, Operation *call) {
   }
 }
 
-Type Specializer::widened(Key key) {
-  auto outer = llvm::make_filter_range(llvm::reverse(active), [&](Key other) {
-    return other.first == key.first;
+bool Specializer::recursesAtRunTime(Operation *call, Operation *callee) const {
+  for (const Frame &frame : llvm::reverse(active)) {
+    if (isa<prim::CaseOp>(call->getParentOp()))
+      return true;
+    if (frame.key.first == callee)
+      break;
+    call = frame.call;
+  }
+  return false;
+}
+
+Type Specializer::widened(Key key, Operation *call) {
+  if (instances.contains(key))
+    return nullptr;
+  size_t depth = 0;
+  SmallVector<Type> candidates;
+  // Not only the last call counts, since types may alternate.
+  for (const Frame &frame : llvm::reverse(active)) {
+    if (frame.key.first != key.first)
+      continue;
+    ++depth;
+    if (Type general = generalize(frame.key.second, key.second);
+        general && general != key.second)
+      candidates.push_back(general);
+  }
+  if (candidates.empty())
+    return nullptr;
+
+  const auto *untried = llvm::find_if(candidates, [&](Type general) {
+    return !failedWhenWidened.contains({key.first, general});
   });
-  if (outer.empty() || instances.contains(key))
-    return nullptr;
-  Type general = generalize(outer.begin()->second, key.second);
-  if (general == key.second)
-    return nullptr;
-  // Near the limit, widening is tried whatever happened before: its error says
-  // more than "too deep" would.
-  if (static_cast<size_t>(std::distance(outer.begin(), outer.end())) + 2 >=
-          maxRecursionDepth ||
-      active.size() + 50 >= maxCallDepth)
-    return general;
+  // Near the limit even a failed one is tried, since its error says more than
+  // "too deep" would.
+  if (depth + 2 >= maxRecursionDepth || active.size() + 50 >= maxCallDepth)
+    return untried == candidates.end() ? candidates.front() : *untried;
   SmallVector<Type> leaves;
   appendLeaves(key.second, leaves);
-  return failedWhenWidened.contains({key.first, general}) ||
-                 (leaves.empty() && unrollBudget-- > 0)
-             ? nullptr
-             : general;
+  bool unrolls =
+      !recursesAtRunTime(call, key.first) &&
+      depth <= (leaves.empty() ? constantUnrolling : usualUnrolling) &&
+      unrollBudget-- > 0;
+  return unrolls || untried == candidates.end() ? nullptr : *untried;
 }
 
 Outcome Specializer::checkCall(CallOp call, func::FuncOp callee) {
@@ -234,11 +255,9 @@ Outcome Specializer::checkCall(CallOp call, func::FuncOp callee) {
                           position + 1, name, spellType(declared),
                           spellType(actual)));
 
-  size_t recursion =
-      llvm::count(llvm::make_first_range(active), callee.getOperation());
-  if (recursion >= maxRecursionDepth ||
-      sizeOf(TupleType::get(call.getContext(),
-                            call.getArguments().getTypes())) == maxTypeSize)
+  size_t recursion = llvm::count_if(
+      active, [&](const Frame &frame) { return frame.key.first == callee; });
+  if (recursion >= maxRecursionDepth)
     return fail(call, "the types of the arguments of " + name +
                           " grow without bound");
   if (active.size() >= maxCallDepth)
@@ -253,21 +272,26 @@ Outcome Specializer::callFunction(CallOp call, func::FuncOp callee) {
     return Outcome::Failed;
   Key key{callee,
           TupleType::get(call.getContext(), call.getArguments().getTypes())};
-  std::optional<Outcome> outcome;
-  if (Type general = widened(key)) {
+  std::optional<Diagnostic> errorWhenWidened;
+  Outcome outcome = Outcome::Failed;
+  while (true) {
     size_t mark = instances.size();
-    outcome = instantiate({callee, general}, call);
-    if (outcome == Outcome::Failed &&
-        failedWhenWidened.insert({callee, general}).second) {
-      rollBack(mark);
-      error.reset();
-      outcome.reset();
-    } else {
-      key.second = general;
+    Type general = widened(key, call);
+    Key attempt{callee, general ? general : key.second};
+    outcome = instantiate(attempt, call);
+    if (outcome != Outcome::Failed || !general ||
+        !failedWhenWidened.insert(attempt).second) {
+      key = attempt;
+      break;
     }
+    rollBack(mark);
+    errorWhenWidened = std::exchange(error, std::nullopt);
   }
-  if (!outcome)
-    outcome = instantiate(key, call);
+  // Unrolling a loop of unknown length goes further than the loop itself may,
+  // so what it met there would mislead.
+  if (outcome == Outcome::Failed && errorWhenWidened &&
+      recursesAtRunTime(call, callee))
+    error = std::move(errorWhenWidened);
 
   constexpr long mostNotes = 12;
   if (outcome == Outcome::Failed && !active.empty() && error &&
@@ -277,7 +301,7 @@ Outcome Specializer::callFunction(CallOp call, func::FuncOp callee) {
         << "in this call of " << quote(callee.getName()) << " with ("
         << spellTypes(call.getArguments().getTypes()) << ")";
   if (outcome != Outcome::Typed)
-    return *outcome;
+    return outcome;
 
   ImplicitLocOpBuilder builder(call.getLoc(), call);
   SmallVector<Value> arguments(call.getArguments());

@@ -73,11 +73,6 @@ Type graft::generalize(Type lhs, Type rhs) {
   return combineParts(lhs, rhs, generalize);
 }
 
-static bool offers(Type choice, Type alternative) {
-  return isa<ChoiceType>(choice) &&
-         llvm::is_contained(cast<ChoiceType>(choice).getParts(), alternative);
-}
-
 Type graft::join(Type lhs, Type rhs) {
   if (Type tensor = tensorTypeOf(lhs))
     return tensor == tensorTypeOf(rhs) ? tensor : nullptr;
@@ -86,31 +81,41 @@ Type graft::join(Type lhs, Type rhs) {
   if (Type common = generalize(lhs, rhs);
       common || !isCallable(lhs) || !isCallable(rhs))
     return common;
-  if (offers(lhs, rhs) || offers(rhs, lhs))
-    return offers(lhs, rhs) ? lhs : rhs;
-  return ChoiceType::get(lhs.getContext(), {lhs, rhs});
+  llvm::SetVector<Type> alternatives;
+  for (Type side : {lhs, rhs})
+    alternatives.insert_range(isa<ChoiceType>(side)
+                                  ? cast<ChoiceType>(side).getParts()
+                                  : ArrayRef(side));
+  return ChoiceType::get(lhs.getContext(), alternatives.getArrayRef());
 }
 
-/// Puts `value` among the alternatives of `choice`, directly or within one that
-/// is a choice too. Null if it has no place.
+/// `value`, which is an alternative of `choice` or a choice among some of them,
+/// as a value of that type.
 static Value offerAs(ImplicitLocOpBuilder &builder, Value value,
                      ChoiceType choice) {
-  for (auto [position, alternative] : llvm::enumerate(choice.getParts())) {
-    Value offered;
-    if (generalize(value.getType(), alternative) == alternative)
-      offered = convert(builder, value, alternative);
-    else if (auto nested = dyn_cast<ChoiceType>(alternative))
-      offered = offerAs(builder, value, nested);
-    if (!offered)
-      continue;
-    SmallVector<Value> parts{
-        constantTensor(builder, builder.getI64IntegerAttr(position))};
-    for (auto [index, other] : llvm::enumerate(choice.getParts()))
-      parts.push_back(index == position ? offered
-                                        : ValueOfOp::create(builder, other));
-    return AssembleOp::create(builder, choice, parts);
+  if (isa<ChoiceType>(value.getType())) {
+    ValueRange parts = unpack(builder, value);
+    auto branches =
+        prim::CaseOp::create(builder, choice, parts.front(), parts.size() - 1);
+    OpBuilder::InsertionGuard guard(builder);
+    for (auto [region, alternative] :
+         llvm::zip_equal(branches.getBranches(), parts.drop_front())) {
+      builder.createBlock(&region);
+      prim::YieldOp::create(builder, offerAs(builder, alternative, choice));
+    }
+    return branches.getResult(0);
   }
-  return nullptr;
+  // Constants bound in a closure may have become Numbers on the way.
+  const auto *match = llvm::find_if(choice.getParts(), [&](Type alternative) {
+    return generalize(value.getType(), alternative) == alternative;
+  });
+  size_t position = match - choice.getParts().begin();
+  SmallVector<Value> parts{
+      constantTensor(builder, builder.getI64IntegerAttr(position))};
+  for (auto [index, other] : llvm::enumerate(choice.getParts()))
+    parts.push_back(index == position ? convert(builder, value, other)
+                                      : ValueOfOp::create(builder, other));
+  return AssembleOp::create(builder, choice, parts);
 }
 
 Value graft::convert(ImplicitLocOpBuilder &builder, Value value, Type type) {

@@ -231,10 +231,10 @@ static void writeFloat(const APFloat &value, ElementType type,
                                                               : text);
 }
 
-static void writeElement(const char *bytes, ElementType type,
+static void writeElement(StringRef bytes, ElementType type,
                          llvm::json::OStream &json) {
   uint64_t word = 0;
-  std::memcpy(&word, bytes, traits(type).bytes);
+  std::memcpy(&word, bytes.begin(), traits(type).bytes);
   APInt bits(8 * traits(type).bytes, word);
   switch (traits(type).kind) {
   case ElementKind::Bool:
@@ -250,7 +250,7 @@ static void writeElement(const char *bytes, ElementType type,
 
 void graft::writeJsonNumber(const TensorData &scalar,
                             llvm::json::OStream &json) {
-  writeElement(scalar.bytes().data(), scalar.spec().element, json);
+  writeElement(scalar.bytes(), scalar.spec().element, json);
 }
 
 void graft::writeJson(const TensorData &tensor, llvm::json::OStream &json) {
@@ -259,7 +259,7 @@ void graft::writeJson(const TensorData &tensor, llvm::json::OStream &json) {
     json.attribute("type", formatv("{0}", tensor.spec()).str());
     json.attributeArray("data", [&] {
       for (size_t at = 0; at < tensor.bytes().size(); at += traits(type).bytes)
-        writeElement(tensor.bytes().data() + at, type, json);
+        writeElement(tensor.bytes().drop_front(at), type, json);
     });
   });
 }

@@ -63,8 +63,9 @@ public:
 private:
   /// `build` is a member function, or a constant that points to a function.
   static auto signatureOf() {
-    if constexpr (requires { *Definition::build; })
-      return &*Definition::build;
+    if constexpr (std::is_pointer_v<
+                      std::remove_pointer_t<decltype(&Definition::build)>>)
+      return Definition::build;
     else
       return &Definition::build;
   }

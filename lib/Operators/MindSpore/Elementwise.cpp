@@ -81,14 +81,14 @@ static Tensor clipByValue(Tensor x, const Datum &least, const Datum &greatest) {
 }
 
 void mindspore::populateElementwiseOps(OperatorTable &table) {
-  table.add<Simple<promoted<(operator+)>, "x, y", "`x + y`.">>("Add");
-  table.add<Simple<promoted<(operator-)>, "x, y", "`x - y`.">>("Sub");
-  table.add<Simple<promoted<(operator*)>, "x, y", "`x * y`.">>("Mul");
-  table.add<
-      Simple<promoted<(operator/)>, "x, y", "`x / y`. Integers truncate.">>(
-      "RealDiv");
-  table.add<Simple<promoted<(operator>)>, "x, y", "`x > y`.">>("Greater");
-  table.add<Simple<promoted<(operator<)>, "x, y", "`x < y`.">>("Less");
+  table.add<Simple<promoted<&graft::operator+ >, "x, y", "`x + y`.">>("Add");
+  table.add<Simple<promoted<&graft::operator- >, "x, y", "`x - y`.">>("Sub");
+  table.add<Simple<promoted<&graft::operator*>, "x, y", "`x * y`.">>("Mul");
+  table.add<Simple<promoted<&graft::operator/ >, "x, y",
+                   "`x / y`. Integers truncate.">>("RealDiv");
+  table.add<Simple<promoted<&graft::operator> >, "x, y", "`x > y`.">>(
+      "Greater");
+  table.add < Simple<promoted<&graft::operator<>, "x, y", "`x < y`.">>("Less");
   table.add<Simple<promoted<maximum>, "x, y", "The larger of each pair.">>(
       "Maximum");
   table.add<Simple<promoted<minimum>, "x, y", "The smaller of each pair.">>(

@@ -51,8 +51,13 @@ bool holdsFloats(Wrapping) { return false; }
 bool holdsFloats(double) { return true; }
 bool holdsFloats(Tensor x) { return isFloat(x.element()); }
 Wrapping roundNearest(Wrapping x) { return x; }
-double roundNearest(double x) { return std::floor(x + 0.5); }
-Tensor roundNearest(Tensor x) { return floor(x + 0.5); }
+// Not floor(x + 0.5), whose sum is itself rounded.
+double roundNearest(double x) {
+  return std::floor(x) + (x - std::floor(x) > 0.5);
+}
+Tensor roundNearest(Tensor x) {
+  return floor(x) + cast(x - floor(x) > 0.5, x.element());
+}
 
 Number asNumber(Wrapping x) { return Literal(x.value); }
 Number asNumber(double x) { return Literal(x); }
@@ -92,7 +97,10 @@ static T ifRoundedUp(T rest, T divisor, T adjusted, T otherwise) {
 static Number modulo(Number x, Number y) {
   return compute(x, y, [](auto lhs, auto rhs) {
     auto rest = truncatedRemainder(lhs, rhs);
-    return ifRoundedUp(rest, rhs, rest + rhs, rest);
+    // Even a zero has the divisor's sign.
+    auto zero = rest * rest, signedZero = where(rhs < 0, -zero, zero);
+    auto adjusted = ifRoundedUp(rest, rhs, rest + rhs, rest);
+    return where(equal(rest, 0), signedZero, adjusted);
   });
 }
 

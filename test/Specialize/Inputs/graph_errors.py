@@ -20,7 +20,8 @@ def check(expected, *nodes, functions=None, output=None, **sections):
     main = function([{"name": name, "type": kind} for name, kind in INPUTS.items()], *nodes, output=output)
     graph = {"graft": 1, "functions": {**(functions or {}), "main": main}, **sections}
     (FOLDER / "g.json").write_text(json.dumps(graph, indent=1))
-    done = subprocess.run(["graft", "compile", "g.json", "-o", "m.o"], cwd=FOLDER, capture_output=True, text=True)
+    command = ["graft", "compile", "g.json", "-o", "m.o"]
+    done = subprocess.run(command, cwd=FOLDER, capture_output=True, text=True, timeout=60)
     message = re.sub(r"g\.json:\d+:\d+", "#", done.stderr)
     assert done.returncode == 1 and message.startswith(expected), f"expected\n{expected}\nbut got\n{message}"
 
@@ -92,12 +93,16 @@ check(
 )
 check(error("'t1' (Assign)", "expected a parameter to assign, but got f32[2]"), ("Assign", "x", "x"))
 check(error("'t1' (f)", "'f' takes 1 input, but got 0"), ("f",), functions={"f": function("a", output="a")})
-for step in [("f", ["a"], "c"), ("f", ["a", "a"], "c")]:
-    check(
-        error("'t1' (f)", "the types of the arguments of 'f' grow without bound"),
-        ("f", "x", "c"),
-        functions=recursion(step),
-    )
+check(
+    error("'t1' (f)", "the types of the arguments of 'f' grow without bound"),
+    ("f", "x", "c"),
+    functions=recursion(("f", ["a"], "c")),
+)
+check(
+    error("'t1' (f)", "a value may have at most 262144 parts, nested 500 deep"),
+    ("f", "x", "c"),
+    functions=recursion(("f", ["a", "a"], "c")),
+)
 check("#: error: the recursion of 'f' never ends", ("f",), functions={"f": function("", ("f",))})
 check("#: error: the entry 'main' cannot return a function, but returns (f32[2], function)", output=["x", "Neg"])
 check("#: error: the parameter 'w' has no value; give a f32[2] in --params", output="w", parameters={"w": "f32[2]"})

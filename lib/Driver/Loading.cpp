@@ -1,0 +1,97 @@
+//===- Loading.cpp - Bind a compiled entry to the user's inputs -----------===//
+
+#include "graft/Driver/Compilation.h"
+
+#include "graft/Support/Messages.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Endian.h"
+
+using namespace graft;
+
+static Expected<host::Entry> findEntry(const host::Interface &interface,
+                                       StringRef name) {
+  std::vector<std::string> names;
+  for (const host::Entry &entry : interface.entries) {
+    if (entry.name == name || (name.empty() && (entry.name == "main" ||
+                                                interface.entries.size() == 1)))
+      return entry;
+    names.push_back(quote(entry.name));
+  }
+  return inputError("graft",
+                    "--entry must be " + listOf(names, "or") +
+                        (name.empty() ? "" : ", but got " + quote(name)));
+}
+
+/// The given value for `input`. A whole number serves for a Float.
+static Expected<TensorData> findInput(const host::Argument &input,
+                                      const NamedTensors &inputs) {
+  const auto *given = inputs.find(input.name);
+  if (given == inputs.end())
+    return inputError("graft", formatv("--inputs must hold {0}, of type {1}",
+                                       quote(input.name), input.spec));
+  const TensorData &tensor = given->second;
+  if (tensor.spec() == input.spec)
+    return tensor;
+  if (!input.isNumber || !isFloat(input.spec.element) ||
+      tensor.spec() != TensorSpec{ElementType::I64, {}})
+    return inputError(
+        "graft",
+        formatv("the input {0} must have type {1}, but --inputs gives {2}",
+                quote(input.name), input.spec, tensor.spec()));
+  auto real = std::make_shared<double>(llvm::support::endian::read<int64_t>(
+      tensor.bytes().data(), llvm::endianness::little));
+  return TensorData(
+      input.spec,
+      StringRef(reinterpret_cast<const char *>(real.get()), sizeof(double)),
+      real);
+}
+
+static Expected<std::vector<TensorData>> findInputs(const host::Entry &entry,
+                                                    const NamedTensors &inputs,
+                                                    bool allowUnused) {
+  std::vector<TensorData> arguments;
+  llvm::StringSet<> taken;
+  for (const host::Argument &input : entry.inputs) {
+    Expected<TensorData> tensor = findInput(input, inputs);
+    if (!tensor)
+      return tensor.takeError();
+    arguments.push_back(*tensor);
+    taken.insert(input.name);
+  }
+  for (StringRef name : inputs.keys())
+    if (!allowUnused && !taken.contains(name))
+      return inputError("graft", "--inputs holds " + quote(name) +
+                                     ", which is no input of " +
+                                     quote(entry.name));
+  return arguments;
+}
+
+Expected<Compilation::Loaded>
+Compilation::load(StringRef entry, const NamedTensors &inputs, int threads) && {
+  if (!machine->isLoadable())
+    return inputError("graft", "code for another --triple cannot run here");
+  if (Error error = runThrough(Phase::Object))
+    return error;
+  Expected<host::Program> program = host::Program::create(
+      *module, name, *machine, std::exchange(weights, {}));
+  if (!program)
+    return program.takeError();
+
+  Loaded loaded{program->getInterface(), {}, nullptr};
+  if (Error error = findEntry(loaded.interface, entry).moveInto(loaded.entry))
+    return error;
+  // An NNVM graph's importer has checked the names, and lets through a label
+  // that nothing reads.
+  Expected<std::vector<TensorData>> arguments =
+      findInputs(loaded.entry, inputs, /*allowUnused=*/!options.isGeneric);
+  if (!arguments)
+    return arguments.takeError();
+  auto object = program->emitObject();
+  if (!object)
+    return object.takeError();
+  if (Error error = host::Executable::load(std::move(*object), loaded.interface,
+                                           loaded.entry, *arguments, threads)
+                        .moveInto(loaded.executable))
+    return error;
+  return loaded;
+}
