@@ -38,9 +38,6 @@ public:
   }
   /// Has no effect while the rank is unknown.
   void expectDim(int64_t axis, std::optional<Dim> size) const;
-  void expectElement(std::optional<ElementType> element) const {
-    expect({element, std::nullopt});
-  }
 
 private:
   std::string name;
