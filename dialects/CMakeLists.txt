@@ -23,10 +23,12 @@ graft_tablegen(Prim/Fusible.td
   Prim/Fusible.cpp.inc -gen-op-interface-defs)
 
 graft_dialect(Prim prim
-  Prim/ControlFlow.cpp
+  Prim/Canonicalization.cpp
   Prim/Dialect.cpp
   Prim/Folders.cpp
-  Prim/Scan.cpp
+  Prim/Marks.cpp
+  Prim/Regions.cpp
+ 
   Prim/ShapeRules.cpp
   Prim/TensorTypes.cpp
 

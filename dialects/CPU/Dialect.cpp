@@ -69,3 +69,27 @@ LogicalResult PackedConvOp::verify() {
                      llvm::product_of(getWindow()) * input.back() / groups,
                      result.back() / groups); // (C2)
 }
+
+LogicalResult StridedMatMulOp::verify() {
+  ArrayRef<int64_t> sizes = getSizes(), result = getType().getShape();
+  size_t outerRank = size_t(getBatchRank()) + getRowRank();
+  bool fits = sizes.size() == getStrides().size() && sizes.size() > outerRank;
+  int64_t last = 0;
+  for (auto [size, stride] : llvm::zip(sizes, getStrides())) {
+    fits &= size > 0 && stride >= 0;
+    last += (size - 1) * stride;
+  }
+  if (!fits || last >= getLhs().getType().getNumElements()) // (C1)
+    return emitOpError(formatv(
+        "cannot view the shape {0} with the sizes {1} and the strides {2}",
+        spell(getLhs().getType().getShape()), spell(sizes),
+        spell(getStrides())));
+  int64_t batch = llvm::product_of(sizes.take_front(getBatchRank())),
+          rows = llvm::product_of(sizes.slice(getBatchRank(), getRowRank()));
+  if (result.size() != 3 || result[0] != batch || result[1] != rows) // (C2)
+    return emitOpError(
+        formatv("must give {0} matrices of {1} rows, but got the shape {2}",
+                batch, rows, spell(result)));
+  return checkPacked(*this, getRhs().getType().getShape(), batch,
+                     llvm::product_of(sizes.drop_front(outerRank)), result[2]);
+}

@@ -45,6 +45,7 @@ def CPU_PackedMatMulOp : CPU_Op<"packed_matmul"> {
   }];
   let arguments = (ins CPU_Tensor:$lhs, CPU_Tensor:$rhs);
   let assemblyFormat = "operands" # typeSuffix;
+  let extraClassDeclaration = [{ int64_t getTermCount() { return getRhs().getType().getDimSize(2); } }];
 }
 
 def CPU_PackedConvOp : CPU_Op<"packed_conv"> {
@@ -63,6 +64,31 @@ def CPU_PackedConvOp : CPU_Op<"packed_conv"> {
   let arguments = (ins CPU_Tensor:$input, CPU_Tensor:$filter,
     DenseI64ArrayAttr:$window, DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations);
   let assemblyFormat = "operands `window` $window `strides` $strides `dilations` $dilations" # typeSuffix;
+  let extraClassDeclaration = [{ int64_t getTermCount() { return getFilter().getType().getDimSize(2); } }];
+}
+
+def CPU_StridedMatMulOp : CPU_Op<"strided_matmul"> {
+  let summary = "Multiplies a strided view of a tensor by packed matrices";
+  let description = [{
+    `sizes` and `strides` describe a view of the elements of `lhs`, which may
+    overlap itself. Its first `batch_rank` axes number the matrices, the next
+    `row_rank` their rows, and the rest their depth.
+
+    Constraints:
+    - (C1) The view has an axis for the depth, and lies within `lhs`.
+    - (C2) The result is `[batch, rows, columns]`, and `rhs` packs `batch`
+      matrices of `[depth, columns]`.
+
+    ```mlir
+    // Three overlapping rows of seven.
+    %c = cpu.strided_matmul %a, %b sizes [3, 7] strides [1, 1] batch_rank 0 row_rank 1
+        : (tensor<9xf32>, tensor<1x1x7x16xf32>) -> tensor<1x3x16xf32>
+    ```
+  }];
+  let arguments = (ins CPU_Tensor:$lhs, CPU_Tensor:$rhs, DenseI64ArrayAttr:$sizes, DenseI64ArrayAttr:$strides,
+                       I32Attr:$batch_rank, I32Attr:$row_rank);
+  let assemblyFormat = "operands `sizes` $sizes `strides` $strides `batch_rank` $batch_rank `row_rank` $row_rank" # typeSuffix;
+  let extraClassDeclaration = [{ int64_t getTermCount() { return getRhs().getType().getDimSize(2); } }];
 }
 
 #endif // GRAFT_DIALECTS_CPU_OPS_TD

@@ -16,8 +16,10 @@ Type graft::getTypeFor(MLIRContext *context, const PartialSpec &spec) {
 PartialSpec graft::knowledgeOf(Type type) {
   if (auto partial = dyn_cast<PartialType>(type))
     return PartialSpec::parse(partial.getText()).value_or(PartialSpec());
-  return prim::isTensor(type) ? PartialSpec::of(prim::specOf(type))
-                              : PartialSpec();
+  Type tensor = tensorTypeOf(type);
+  return tensor && prim::isTensor(tensor)
+             ? PartialSpec::of(prim::specOf(tensor))
+             : PartialSpec();
 }
 
 template <typename... Attrs>
@@ -29,7 +31,7 @@ static bool isConstant(Type type) {
 bool graft::isSequence(Type type) { return isa<TupleType, ListType>(type); }
 
 bool graft::isCallable(Type type) {
-  return isa<BuiltinType, ClosureType, ChoiceType>(type) ||
+  return isa<BuiltinType, ClosureType, ChoiceType, GradientType>(type) ||
          isConstant<FlatSymbolRefAttr>(type);
 }
 

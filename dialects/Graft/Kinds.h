@@ -13,8 +13,12 @@ enum class PackKind : uint32_t;
 /// A tensor type if `spec` is complete, and otherwise a `!graft.partial`.
 mlir::Type getTypeFor(mlir::MLIRContext *context, const PartialSpec &spec);
 
-/// What is known of a tensor type or a `!graft.partial`.
+/// What is known of a tensor, a parameter or a `!graft.partial`.
 PartialSpec knowledgeOf(mlir::Type type);
+
+/// The type of the parameter that holds the random generator's seed and
+/// position.
+inline TensorSpec generatorSpec() { return {ElementType::U64, {2}}; }
 
 bool isSequence(mlir::Type type);
 bool isCallable(mlir::Type type);

@@ -55,9 +55,9 @@ def Graft_UnboundOp : Graft_Op<"unbound", [Pure]> {
     %bias = graft.unbound "fc_bias" weight : !graft.partial<"?">
     ```
   }];
-  let arguments = (ins StrAttr:$variable, UnitAttr:$weight);
+  let arguments = (ins StrAttr:$variable, UnitAttr:$weight, UnitAttr:$imported);
   let results = (outs AnyTypeOf<[Prim_Tensor, Graft_PartialType]>:$result);
-  let assemblyFormat = "$variable (`weight` $weight^)? attr-dict `:` type($result)";
+  let assemblyFormat = "$variable (`weight` $weight^)? (`imported` $imported^)? attr-dict `:` type($result)";
 }
 
 //===----------------------------------------------------------------------===//
@@ -228,7 +228,7 @@ def Graft_HyperMapOp : Graft_ValueOp<"hyper_map"> {
 def Graft_GradOp : Graft_ValueOp<"grad", [Pure]> {
   let summary = "MindSpore's `GradOperation`: a callable's gradient function";
   let description = [{
-    No pass expands it, so specialization refuses it.
+    Specialization makes it a closure, and each call of that a `prim.grad`.
 
     Constraints:
     - (C1) There are parameters exactly with `get_by_list`.
@@ -240,6 +240,18 @@ def Graft_GradOp : Graft_ValueOp<"grad", [Pure]> {
   let arguments = (ins AnyType:$callee, Optional<AnyType>:$parameters,
     UnitAttr:$get_all, UnitAttr:$get_by_list, UnitAttr:$sens_param, UnitAttr:$get_value);
   let hasVerifier = 1;
+}
+
+def Graft_StopGradientOp : Graft_ValueOp<"stop_gradient"> {
+  let summary = "A value of any type, through whose tensors no gradient flows";
+  let description = [{
+    Parameters in it are read.
+
+    ```mlir
+    %y = graft.stop_gradient %x : (!graft.any) -> !graft.any
+    ```
+  }];
+  let arguments = (ins AnyType:$input);
 }
 
 def Graft_SwitchOp : Graft_ValueOp<"switch"> {

@@ -36,6 +36,18 @@ def Graft_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral signatureAttr = "graft.signature";
     /// On a function: the float type to which it casts what it is given.
     static constexpr ::llvm::StringLiteral precisionAttr = "graft.precision";
+    /// On a function: its gradient computes its inner values again.
+    static constexpr ::llvm::StringLiteral recomputeAttr = "graft.recompute";
+    /// On a generic function: it is an NNVM graph, whose types flow both ways.
+    static constexpr ::llvm::StringLiteral importedAttr = "graft.imported";
+    /// On an NNVM graph's entry: the variables whose gradients it must give, each
+    /// an argument's position or a `!graft.ref`.
+    static constexpr ::llvm::StringLiteral gradientsAttr = "graft.gradients";
+    /// Beside that: the heads' gradients are an input, of the name that follows.
+    static constexpr ::llvm::StringLiteral seedsAttr = "graft.seeds";
+    static constexpr ::llvm::StringLiteral seedsName = "sens";
+    /// The parameter that holds the random generator's seed and position.
+    static constexpr ::llvm::StringLiteral generatorKey = "graft.random";
   }];
 }
 
@@ -86,6 +98,16 @@ def Graft_BuiltinType : Graft_Type<"Builtin", "builtin"> {
   let summary = "a built-in operator as a value";
   let parameters = (ins StringRefParameter<>:$operatorName);
   let assemblyFormat = "`<` $operatorName `>`";
+}
+
+def Graft_GradientType : Graft_Type<"Gradient", "gradient"> {
+  let summary = "what a gradient function is a closure over";
+  let description = [{
+    It is called with a callable, a tuple of parameters, and then the gradient
+    function's own arguments. The flags are those of `graft.grad`.
+  }];
+  let parameters = (ins "bool":$get_all, "bool":$get_by_list, "bool":$sens_param, "bool":$get_value);
+  let assemblyFormat = "`<` struct(params) `>`";
 }
 
 def Graft_RefType : Graft_Type<"Ref", "ref"> {

@@ -35,6 +35,8 @@ def Host_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral entryPrefix = "entry.";
     /// On a generated kernel: into how many independent tasks it divides.
     static constexpr ::llvm::StringLiteral tasksAttr = "host.tasks";
+    /// On a kernel's argument: it may be the buffer of a result.
+    static constexpr ::llvm::StringLiteral inPlaceAttr = "host.in_place";
   }];
 }
 
@@ -159,13 +161,14 @@ def Host_InvokeOp : Host_Op<"invoke", [DeclareOpInterfaceMethods<SymbolUserOpInt
   let assemblyFormat = "$call $callee `(` $buffers `)` (`frame` $frame^)? attr-dict";
 }
 
-def Host_LaunchOp : Host_Op<"launch", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+def Host_LaunchOp : Host_Op<"launch", [AttrSizedOperandSegments, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Runs all of a kernel's tasks and waits for them";
   let description = [{
     Constraints:
     - (C1) `kernel` names a function.
 
-    The output overlaps no input.
+    An output overlaps no input, unless it is
+      that very buffer and the kernel marks the argument `host.in_place`.
 
     ```mlir
     host.launch %call @kernel0(%data, %w) into %t
@@ -173,8 +176,8 @@ def Host_LaunchOp : Host_Op<"launch", [DeclareOpInterfaceMethods<SymbolUserOpInt
   }];
   let arguments = (ins Host_CallType:$call, FlatSymbolRefAttr:$kernel,
                        Arg<Variadic<Host_BufferType>, "", [MemRead]>:$inputs,
-                       Arg<Host_BufferType, "", [MemWrite]>:$output);
-  let assemblyFormat = "$call $kernel `(` $inputs `)` `into` $output attr-dict";
+                       Arg<Variadic<Host_BufferType>, "", [MemWrite]>:$outputs);
+  let assemblyFormat = "$call $kernel `(` $inputs `)` `into` $outputs attr-dict";
 }
 
 #endif // GRAFT_DIALECTS_HOST_OPS_TD

@@ -28,6 +28,8 @@ def Prim_Dialect : Dialect {
   let extraClassDeclaration = [{
     /// Marks a function as a kernel, as opposed to a part of the host program.
     static constexpr ::llvm::StringLiteral kernelAttr = "prim.kernel";
+    /// On a function that calls itself: how deep that can go.
+    static constexpr ::llvm::StringLiteral depthAttr = "prim.depth";
   }];
 }
 
@@ -56,7 +58,7 @@ def Prim_UnaryKind : Prim_Enum<"UnaryKind", "a function of one element",
      "Tanh", "Erf"]>;
 
 def Prim_BinaryKind : Prim_Enum<"BinaryKind", "a function of two elements",
-    ["Add", "Sub", "Mul", "Div", "Rem", "Max", "Min", "Pow"]>;
+    ["Add", "Sub", "Mul", "Div", "Rem", "Max", "Min", "Pow", "Xor"]>;
 
 def Prim_Comparison : Prim_Enum<"Comparison", "a relation",
     ["Eq", "Ne", "Lt", "Le", "Gt", "Ge"]>;

@@ -9,14 +9,16 @@ include "mlir/IR/OpBase.td"
 def FusibleOpInterface : OpInterface<"FusibleOpInterface"> {
   let cppNamespace = "::graft::prim";
   let description = [{
-    An op with one result that a kernel can compute. Fusion asks only these two
+    An op with one result that a kernel can compute. Fusion asks only these
     questions, so it knows neither the primitives nor any target's ops by name.
   }];
   let methods = [
     InterfaceMethod<"What it costs to compute one element of the result.",
       "::graft::prim::FusionRole", "getFusionRole">,
     InterfaceMethod<"How the op reads the elements of its operands.",
-      "::graft::prim::OperandAccess", "getOperandAccess">
+      "::graft::prim::OperandAccess", "getOperandAccess">,
+    InterfaceMethod<"How many terms an anchor combines for each element. Requires fixed shapes.",
+                    "int64_t", "getTermCount", (ins), [{}], [{ return 1; }]>
   ];
 }
 

@@ -5,6 +5,7 @@
 
 #include "Prim/Fusible.h"
 #include "Prim/TensorTypes.h"
+#include "graft/Support/Axes.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpImplementation.h"

@@ -13,6 +13,8 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 class Prim_Op<string mnemonic, list<Trait> traits = []>
     : Op<Prim_Dialect, mnemonic, traits> {
   string typeSuffix = " attr-dict `:` functional-type(operands, results)";
+  string windowFormat = " `window` $window `strides` $strides `low` $low `high` $high";
+  string convFormat = " `strides` $strides `dilations` $dilations `low` $low `high` $high `groups` $groups";
 }
 
 class Prim_TensorOp<string mnemonic, list<Trait> traits = []>
@@ -99,7 +101,7 @@ def Prim_BinaryOp : Prim_TensorOp<"binary", elementwise # [AllTypesMatch<["lhs",
     `max` are "or", and `mul` and `min` are "and".
 
     Constraints:
-    - (C1) `pow` takes floats, and `sub`, `div` and `rem` do not take bool.
+    - (C1) `pow` takes floats, `xor` does not, and `sub`, `div` and `rem` do not take bool.
 
     ```mlir
     %z = prim.binary add %x, %y : tensor<4xf32>
@@ -297,6 +299,48 @@ def Prim_GatherOp : Prim_InferredOp<"gather", [Fusible<"Map", "Repeated">]> {
   let assemblyFormat = "$input `,` $indices `axis` $axis" # typeSuffix;
 }
 
+def Prim_ScatterAddOp : Prim_TensorOp<"scatter_add", [
+    AllTypesMatch<["input", "result"]>, Fusible<"Assemble", "Repeated">]> {
+  let summary = "Adds slices at the places from which a gather would take them";
+  let description = [{
+    Slices with one index are added in order. Indices out of range are treated
+    as by `prim.gather`.
+
+    Constraints:
+    - (C1) `updates` has the type that gathering `indices` from `input` gives.
+
+    ```mlir
+    // [1, 2, 3] at [0, 2, 0] turns zeros into [4, 0, 2].
+    %y = prim.scatter_add %zeros, %ids, %updates axis 0
+        : (tensor<3xf32>, tensor<3xi64>, tensor<3xf32>) -> tensor<3xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$input, Prim_Tensor:$indices, Prim_Tensor:$updates, I64Attr:$axis);
+  let assemblyFormat = "operands `axis` $axis" # typeSuffix;
+  let hasVerifier = 1;
+}
+
+def Prim_UnfoldOp : Prim_InferredOp<"unfold", [Fusible<"View", "Repeated">]> {
+  let summary = "Lists the elements under a sliding window";
+  let description = [{
+    The result is `[taps, positions...]`, with the window's taps in row-major
+    order. Where the window overhangs the input it sees `value`.
+
+    Constraints:
+    - (C1) `value` is a scalar of the input's element type.
+    - (C2) The window is as for `prim.reduce_window`.
+
+    ```mlir
+    // [1, 2, 3] becomes [[1, 2], [2, 3]].
+    %y = prim.unfold %x with %zero window [2] strides [1] low [0] high [0]
+        : (tensor<3xf32>, tensor<f32>) -> tensor<2x2xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$input, Prim_Tensor:$value, DenseI64ArrayAttr:$window,
+                       DenseI64ArrayAttr:$strides, Prim_DimsAttr:$low, Prim_DimsAttr:$high);
+  let assemblyFormat = "$input `with` $value" # windowFormat # typeSuffix;
+}
+
 //===----------------------------------------------------------------------===//
 // Reductions and products
 //
@@ -317,6 +361,7 @@ def Prim_ReduceOp : Prim_InferredOp<"reduce", [Fusible<"Anchor", "Once">]> {
   let arguments = (ins Prim_BinaryKind:$kind, Prim_Tensor:$input, DenseI64ArrayAttr:$axes);
   let assemblyFormat = "$kind $input `axes` $axes" # typeSuffix;
   let hasFolder = 1;
+  let extraClassDeclaration = [{ int64_t getTermCount() { return llvm::product_of(pick(getInput().getType().getShape(), getAxes())); } }];
 }
 
 def Prim_ReduceWindowOp : Prim_InferredOp<"reduce_window", [Fusible<"Anchor", "Repeated">]> {
@@ -339,7 +384,34 @@ def Prim_ReduceWindowOp : Prim_InferredOp<"reduce_window", [Fusible<"Anchor", "R
   }];
   let arguments = (ins Prim_BinaryKind:$kind, Prim_Tensor:$input,
     DenseI64ArrayAttr:$window, DenseI64ArrayAttr:$strides, Prim_DimsAttr:$low, Prim_DimsAttr:$high);
-  let assemblyFormat = "$kind $input `window` $window `strides` $strides `low` $low `high` $high" # typeSuffix;
+  let assemblyFormat = "$kind $input" # windowFormat # typeSuffix;
+  let extraClassDeclaration = [{ int64_t getTermCount() { return llvm::product_of(getWindow()); } }];
+}
+
+def Prim_OverlapAddOp : Prim_TensorOp<"overlap_add", [
+    SameOperandsAndResultElementType, Fusible<"Anchor", "Once">]> {
+  let summary = "Adds each element at the place from which an unfold would take it";
+  let description = [{
+    What falls in the padding is dropped.
+
+    Constraints:
+    - (C1) Unfolding the result would give the input's shape.
+
+    ```mlir
+    // [[1, 2], [10, 20]] becomes [1, 12, 20].
+    %y = prim.overlap_add %x window [2] strides [1] low [0] high [0]
+        : (tensor<2x2xf32>) -> tensor<3xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$input, DenseI64ArrayAttr:$window, DenseI64ArrayAttr:$strides,
+                       Prim_DimsAttr:$low, Prim_DimsAttr:$high);
+  let assemblyFormat = "$input" # windowFormat # typeSuffix;
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{ 
+    /// Along each axis, the most windows that cover one element.
+    Ints getOverlaps();
+    int64_t getTermCount() { return llvm::product_of(getOverlaps()); }
+  }];
 }
 
 def Prim_MatMulOp : Prim_InferredOp<"matmul", [Fusible<"Anchor", "Repeated">]> {
@@ -357,6 +429,7 @@ def Prim_MatMulOp : Prim_InferredOp<"matmul", [Fusible<"Anchor", "Repeated">]> {
   }];
   let arguments = (ins Prim_Tensor:$lhs, Prim_Tensor:$rhs);
   let assemblyFormat = "operands" # typeSuffix;
+  let extraClassDeclaration = [{ int64_t getTermCount() { return getLhs().getType().getShape().back(); } }];
 }
 
 def Prim_ConvOp : Prim_InferredOp<"conv", [Fusible<"Anchor", "Repeated">]> {
@@ -381,7 +454,33 @@ def Prim_ConvOp : Prim_InferredOp<"conv", [Fusible<"Anchor", "Repeated">]> {
   let arguments = (ins Prim_Tensor:$input, Prim_Tensor:$filter,
     DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations,
     Prim_DimsAttr:$low, Prim_DimsAttr:$high, ConfinedAttr<I64Attr, [IntPositive]>:$groups);
-  let assemblyFormat = "operands `strides` $strides `dilations` $dilations `low` $low `high` $high `groups` $groups" # typeSuffix;
+  let assemblyFormat = "operands" # convFormat # typeSuffix;
+  let extraClassDeclaration = [{ int64_t getTermCount() { return llvm::product_of(getFilter().getType().getShape().drop_back()); } }];
+}
+
+def Prim_ConvFilterGradOp : Prim_TensorOp<"conv_filter_grad", [
+    SameOperandsAndResultElementType, Fusible<"Anchor", "Repeated">]> {
+  let summary = "The gradient of a convolution's filter";
+  let description = [{
+    Each tap is the sum, over the batch and all positions, of the input under it
+    times `cotangent`. That could be spelt as a `prim.conv` with the batch for
+    channels, but no target would run it so: the result is small and its sums
+    are long.
+
+    Constraints:
+    - (C1) Convolving the input by the result would give the type of `cotangent`.
+
+    ```mlir
+    %dw = prim.conv_filter_grad %x, %dy strides [1] dilations [1] low [1] high [1] groups 1
+        : (tensor<1x9x3xf32>, tensor<1x9x8xf32>) -> tensor<3x3x8xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$input, Prim_Tensor:$cotangent, DenseI64ArrayAttr:$strides,
+                       DenseI64ArrayAttr:$dilations, Prim_DimsAttr:$low, Prim_DimsAttr:$high,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$groups);
+  let assemblyFormat = "operands" # convFormat # typeSuffix;
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{ int64_t getTermCount() { return llvm::product_of(getCotangent().getType().getShape().drop_back()); } }];
 }
 
 //===----------------------------------------------------------------------===//
@@ -418,6 +517,7 @@ def Prim_ScanOp : Prim_Op<"scan", [
   let regions = (region SizedRegion<1>:$body_region);
   let assemblyFormat = "(`reverse` $reverse^)? `state` `(` $state `)` `over` `(` $sequences `)`" # typeSuffix # " $body_region";
   let hasRegionVerifier = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 def Prim_CaseOp : Prim_Op<"case", [RecursiveMemoryEffects, RecursivelySpeculatable]> {
@@ -471,10 +571,73 @@ def Prim_LoopOp : Prim_Op<"loop", [
   let hasCanonicalizeMethod = 1;
 }
 
-def Prim_YieldOp : Prim_Op<"yield", [Pure, Terminator, ParentOneOf<["CaseOp", "LoopOp", "ScanOp"]>]> {
-  let summary = "Ends a branch, or one step of a loop";
+def Prim_YieldOp : Prim_Op<"yield", [Pure, Terminator, ParentOneOf<["CaseOp", "CustomGradientOp", "GradOp", "LoopOp", "ScanOp"]>]> {
+  let summary = "Ends a region";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+//===----------------------------------------------------------------------===//
+// Gradients
+//===----------------------------------------------------------------------===//
+
+def Prim_GradOp : Prim_Op<"grad", [AttrSizedOperandSegments, RecursiveMemoryEffects, SingleBlock]> {
+  let summary = "Runs a body, and gives the gradients of what it yields";
+  let description = [{
+    Each of `seeds` is the gradient of one of the first values that the body
+    yields. The results are the gradients of `inputs`, then those of
+    `parameters`, then all that the body yields. Ordering mutations turns the
+    parameters into further inputs.
+
+    Constraints:
+    - (C1) The body takes the inputs' types.
+    - (C2) It yields the seeds' types first.
+    - (C3) The results have the inputs' types, one for each parameter, and then
+      the types that the body yields.
+
+    ```mlir
+    %cosine, %sine = prim.grad(%x) seeds(%one) : (tensor<f32>, tensor<f32>) -> (tensor<f32>, tensor<f32>) {
+    ^bb0(%v: tensor<f32>):
+      %y = prim.unary sin %v : tensor<f32>
+      prim.yield %y : tensor<f32>
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Prim_Tensor>:$inputs, Variadic<Prim_Tensor>:$seeds,
+                       DefaultValuedAttr<StrArrayAttr, "{}">:$parameters);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region SizedRegion<1>:$body_region);
+  let assemblyFormat = "`(` $inputs `)` `seeds` `(` $seeds `)` (`parameters` $parameters^)?" # typeSuffix # " $body_region";
+  let hasRegionVerifier = 1;
+}
+
+def Prim_CustomGradientOp : Prim_TensorOp<"custom_gradient", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "A value whose gradient takes another way than its computation did";
+  let description = [{
+    The result is `value`, but its gradient goes to `inputs`, by `rule`. That
+    takes the result's gradient and the result itself, may read anything that
+    is in scope, and yields a gradient for each input. A rule that ignores the
+    result's gradient applies even where that is zero, as MXNet's loss heads do.
+
+    Without inputs the op stops the gradient. With inputs but no rule it says
+    that there is no gradient, and it is an error to need one.
+
+    Constraints:
+    - (C1) A rule takes two values of the result's type.
+    - (C2) It yields the inputs' types.
+
+    ```mlir
+    // Rounds, but passes the gradient straight through.
+    %y = prim.custom_gradient %rounded to(%x : tensor<f32>) : tensor<f32> {
+    ^bb0(%dy: tensor<f32>, %same: tensor<f32>):
+      prim.yield %dy : tensor<f32>
+    }
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$value, Variadic<Prim_Tensor>:$inputs);
+  let regions = (region MaxSizedRegion<1>:$rule);
+  let assemblyFormat = "$value (`to` `(` $inputs^ `:` type($inputs) `)`)? attr-dict `:` type($result) ($rule^)?";
+  let hasRegionVerifier = 1;
 }
 
 #endif // GRAFT_DIALECTS_PRIM_OPS_TD

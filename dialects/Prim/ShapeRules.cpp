@@ -103,6 +103,34 @@ static LogicalResult slide(MaybeLoc loc, const Shape &space,
   return success();
 }
 
+static LogicalResult checkPaddingValue(MaybeLoc loc, Value value,
+                                       ElementType element) {
+  if (TensorSpec scalar{element, {}}; specOf(value) != scalar)
+    return violation(loc, "the padding value must have type {0}, but got {1}",
+                     scalar, specOf(value));
+  return success();
+}
+
+/// The shape that unfolding a tensor of `shape` by the window of `op` gives.
+template <typename Op>
+static FailureOr<Shape> unfoldedShape(MaybeLoc loc, const Shape &shape, Op op) {
+  Shape window = Shape::of(op.getWindow()), result{window.numElements()};
+  if (failed(slide(loc, shape, window, op.getStrides(), Ints(shape.rank(), 1),
+                   op.getLow(), op.getHigh(), result)))
+    return failure();
+  return result;
+}
+
+/// Checks that `operand`, which is called `name`, has the one type in
+/// `expected`.
+static LogicalResult checkOperand(MaybeLoc loc, StringRef name, Value operand,
+                                  ArrayRef<Type> expected) {
+  if (operand.getType() == expected.front())
+    return success();
+  return violation(loc, "{0} must have type {1}, but got {2}", name,
+                   specOf(expected.front()), specOf(operand));
+}
+
 LogicalResult IotaOp::verify() {
   TensorSpec spec = specOf(getType());
   if (spec.element != ElementType::I64 || spec.shape.rank() != 1) // (C1)
@@ -126,7 +154,7 @@ LogicalResult BinaryOp::verify() {
   ElementType element = specOf(getType()).element;
   bool needsNumbers = llvm::is_contained(
       {BinaryKind::Sub, BinaryKind::Div, BinaryKind::Rem}, getKind());
-  if ((getKind() == BinaryKind::Pow && !isFloat(element)) ||
+  if (getKind() == (isFloat(element) ? BinaryKind::Xor : BinaryKind::Pow) ||
       (needsNumbers && element == ElementType::Bool)) // (C1)
     return violation(getLoc(), "{0} is not defined on {1}",
                      stringifyEnum(getKind()), element);
@@ -199,10 +227,8 @@ LogicalResult SliceOp::verify() {
 LogicalResult PadOp::inferReturnTypes(MLIRContext *context, MaybeLoc loc,
                                       Adaptor op, Types &types) {
   TensorSpec spec = specOf(op.getInput());
-  if (TensorSpec scalar{spec.element, {}};
-      specOf(op.getValue()) != scalar) // (C1)
-    return violation(loc, "the padding value must have type {0}, but got {1}",
-                     scalar, specOf(op.getValue()));
+  if (failed(checkPaddingValue(loc, op.getValue(), spec.element))) // (C1)
+    return failure();
   if (failed(checkPerAxis(loc, "low", Shape(op.getLow()), spec.shape.rank(),
                           0)) || // (C2)
       failed(
@@ -253,6 +279,44 @@ LogicalResult GatherOp::inferReturnTypes(MLIRContext *context, MaybeLoc loc,
       types);
 }
 
+LogicalResult ScatterAddOp::verify() {
+  GatherOp::Properties gather;
+  gather.axis = getAxisAttr();
+  SmallVector<Type, 1> gathered;
+  if (failed(GatherOp::inferReturnTypes(
+          getContext(), getLoc(),
+          GatherOp::Adaptor(getOperands().drop_back(), nullptr, gather),
+          gathered)))
+    return failure();
+  return checkOperand(getLoc(), "updates", getUpdates(), gathered); // (C1)
+}
+
+LogicalResult UnfoldOp::inferReturnTypes(MLIRContext *context, MaybeLoc loc,
+                                         Adaptor op, Types &types) {
+  auto [element, shape] = specOf(op.getInput());
+  std::optional<Shape> result = unfoldedShape(loc, shape, op);           // (C2)
+  if (!result || failed(checkPaddingValue(loc, op.getValue(), element))) // (C1)
+    return failure();
+  return conclude(context, loc, {element, *result}, types);
+}
+
+Ints OverlapAddOp::getOverlaps() {
+  Ints overlaps;
+  for (auto [size, stride] : llvm::zip_equal(getWindow(), getStrides()))
+    overlaps.push_back(llvm::divideCeilSigned(size, stride));
+  return overlaps;
+}
+
+LogicalResult OverlapAddOp::verify() {
+  auto [element, shape] = specOf(getType());
+  std::optional<Shape> unfolded = unfoldedShape(getLoc(), shape, *this);
+  SmallVector<Type, 1> expected;
+  if (!unfolded ||
+      failed(conclude(getContext(), getLoc(), {element, *unfolded}, expected)))
+    return failure();
+  return checkOperand(getLoc(), "the input", getInput(), expected); // (C1)
+}
+
 LogicalResult ReduceOp::inferReturnTypes(MLIRContext *context, MaybeLoc loc,
                                          Adaptor op, Types &types) {
   auto [element, shape] = specOf(op.getInput());
@@ -292,9 +356,11 @@ LogicalResult MatMulOp::inferReturnTypes(MLIRContext *context, MaybeLoc loc,
   return conclude(context, loc, lhs, types);
 }
 
-LogicalResult ConvOp::inferReturnTypes(MLIRContext *context, MaybeLoc loc,
-                                       Adaptor op, Types &types) {
-  TensorSpec input = specOf(op.getInput()), filter = specOf(op.getFilter());
+/// The type that convolving the input of `op` by `filter` gives.
+template <typename Op>
+static LogicalResult inferConv(MLIRContext *context, MaybeLoc loc, Op op,
+                               const TensorSpec &filter, Types &types) {
+  TensorSpec input = specOf(op.getInput());
   if (failed(checkAlike(loc, input, filter, 3))) // (C1)
     return failure();
   int64_t spaceRank = input.shape.rank() - 2;
@@ -313,4 +379,18 @@ LogicalResult ConvOp::inferReturnTypes(MLIRContext *context, MaybeLoc loc,
         groups, depth, input.shape.back(), features);
   result.push_back(features);
   return conclude(context, loc, {input.element, result}, types);
+}
+
+LogicalResult ConvOp::inferReturnTypes(MLIRContext *context, MaybeLoc loc,
+                                       Adaptor op, Types &types) {
+  return inferConv(context, loc, op, specOf(op.getFilter()), types);
+}
+
+LogicalResult ConvFilterGradOp::verify() {
+  SmallVector<Type, 1> convolved;
+  if (failed(inferConv(getContext(), getLoc(), *this, specOf(getType()),
+                       convolved)))
+    return failure();
+  return checkOperand(getLoc(), "the cotangent", getCotangent(),
+                      convolved); // (C1)
 }

@@ -3,4 +3,4 @@ graft_library(GraftDriver
   Loading.cpp
   Phases.cpp
 
-  LINK GraftCPU GraftHost GraftImport GraftSpecialize GraftTransforms MLIRParser MLIRTransforms)
+  LINK GraftAutodiff GraftCPU GraftHost GraftImport GraftSpecialize GraftTransforms MLIRParser MLIRTransforms)

@@ -22,6 +22,7 @@ static constexpr StringRef tripleAttr = "graft.triple";
 static constexpr StringRef cpuAttr = "graft.cpu";
 static constexpr StringRef optimizeAttr = "graft.optimize";
 static constexpr StringRef depthAttr = "graft.max_depth";
+static constexpr StringRef recomputeAttr = "graft.recompute";
 static constexpr StringRef genericAttr = "graft.generic";
 
 static StringRef textAttr(mlir::ModuleOp module, StringRef name) {
@@ -39,6 +40,18 @@ static std::string withExtension(StringRef file, StringRef extension) {
   return result.str().str();
 }
 
+static Error checkApplicable(StringRef file, const Settings &settings,
+                             bool isNNVM, bool isGraft) {
+  if (!isGraft && !settings.dims.empty())
+    return inputError(file, "--dim applies only to Graft graphs");
+  if (!isNNVM &&
+      (settings.training.isTraining || !settings.training.gradients.empty()))
+    return inputError(file,
+                      "--train and --grad apply only to NNVM graphs; a Graft "
+                      "graph has GradOperation, and 'train' in its imports");
+  return Error::success();
+}
+
 Compilation::Compilation()
     : context(std::make_unique<mlir::MLIRContext>(
           mlir::MLIRContext::Threading::DISABLED)) {
@@ -49,7 +62,8 @@ Compilation::Compilation()
 }
 
 Error Compilation::readGraph(StringRef text, StringRef file,
-                             const InputSpecs &inputs, const DimValues &dims) {
+                             const InputSpecs &inputs,
+                             const Settings &settings) {
   if (text.starts_with("\x12\x01") || text.starts_with("PK"))
     return inputError(file, "expected a graph, but this file holds tensors; "
                             "weights go after --params");
@@ -57,13 +71,15 @@ Error Compilation::readGraph(StringRef text, StringRef file,
   if (!document)
     return document.takeError();
   bool isNNVM = !document->root().find("graft");
-  if (isNNVM && !dims.empty())
-    return inputError(file, "--dim applies only to Graft graphs");
+  if (Error error = checkApplicable(file, settings, isNNVM, !isNNVM))
+    return error;
   if (isNNVM)
-    return importNNVM(*document, inputs, weights, context.get())
+    return importNNVM(*document, inputs, weights, settings.training,
+                      context.get())
         .moveInto(module);
   statedInputs = inputs;
-  if (Error error = importGraph(*document, inputs, dims, weights, context.get())
+  if (Error error = importGraph(*document, inputs, settings.dims, weights,
+                                sources, context.get())
                         .moveInto(module))
     return error;
   (*module)->setAttr(genericAttr, mlir::UnitAttr::get(context.get()));
@@ -119,6 +135,9 @@ Error Compilation::applySettings(const Settings &settings) {
                                       *settings.maxDepth));
   if (auto recorded = (*module)->getAttrOfType<mlir::IntegerAttr>(depthAttr))
     options.maxDepth = recorded.getInt();
+  if (settings.recompute)
+    (*module)->setAttr(recomputeAttr, mlir::UnitAttr::get(context.get()));
+  options.recompute = (*module)->hasAttr(recomputeAttr);
   options.isGeneric = (*module)->hasAttr(genericAttr);
 
   Expected<host::Machine> chosen = host::Machine::create(
@@ -129,7 +148,8 @@ Error Compilation::applySettings(const Settings &settings) {
   return Error::success();
 }
 
-Expected<Compilation> Compilation::open(StringRef file, StringRef weightsPath,
+Expected<Compilation> Compilation::open(StringRef file,
+                                        ArrayRef<std::string> weightsPaths,
                                         const InputSpecs &inputs,
                                         const Settings &settings) {
   auto buffer = readFile(file);
@@ -139,18 +159,24 @@ Expected<Compilation> Compilation::open(StringRef file, StringRef weightsPath,
   bool isIR = file.ends_with(".mlir") || text.starts_with("#loc") ||
               text.starts_with("module");
   Compilation compilation;
-  if (!settings.dims.empty() && isIR)
-    return inputError(file, "--dim applies only to Graft graphs");
-  if (isIR)
-    compilation.statedInputs = inputs;
-  compilation.sources = {file.str(), weightsPath.str()};
-  if (!weightsPath.empty())
-    if (Error error = readTensors(weightsPath).moveInto(compilation.weights))
+  if (isIR) {
+    if (Error error = checkApplicable(file, settings, /*isNNVM=*/false,
+                                      /*isGraft=*/false))
       return error;
+    compilation.statedInputs = inputs;
+  }
+  compilation.sources = {file.str()};
+  for (const std::string &weightsPath : weightsPaths) {
+    Expected<NamedTensors> tensors =
+        readTensors(compilation.sources.emplace_back(weightsPath));
+    if (!tensors)
+      return tensors.takeError();
+    for (auto &[key, tensor] : *tensors)
+      compilation.weights.insert_or_assign(key, std::move(tensor));
+  }
 
-  if (Error error =
-          isIR ? compilation.readIR(text, file)
-               : compilation.readGraph(text, file, inputs, settings.dims))
+  if (Error error = isIR ? compilation.readIR(text, file)
+                         : compilation.readGraph(text, file, inputs, settings))
     return error;
   if (Error error = compilation.applySettings(settings))
     return error;

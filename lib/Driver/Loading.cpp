@@ -2,6 +2,7 @@
 
 #include "graft/Driver/Compilation.h"
 
+#include "Graft/Ops.h"
 #include "graft/Support/Messages.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Endian.h"
@@ -59,7 +60,9 @@ static Expected<std::vector<TensorData>> findInputs(const host::Entry &entry,
     taken.insert(input.name);
   }
   for (StringRef name : inputs.keys())
-    if (!allowUnused && !taken.contains(name))
+    if (!taken.contains(name) &&
+        (!allowUnused ||
+         name.starts_with((GraftDialect::seedsName + ".").str())))
       return inputError("graft", "--inputs holds " + quote(name) +
                                      ", which is no input of " +
                                      quote(entry.name));
@@ -67,7 +70,8 @@ static Expected<std::vector<TensorData>> findInputs(const host::Entry &entry,
 }
 
 Expected<Compilation::Loaded>
-Compilation::load(StringRef entry, const NamedTensors &inputs, int threads) && {
+Compilation::load(StringRef entry, const NamedTensors &inputs,
+                  const graft_options &instance) && {
   if (!machine->isLoadable())
     return inputError("graft", "code for another --triple cannot run here");
   if (Error error = runThrough(Phase::Object))
@@ -77,7 +81,7 @@ Compilation::load(StringRef entry, const NamedTensors &inputs, int threads) && {
   if (!program)
     return program.takeError();
 
-  Loaded loaded{program->getInterface(), {}, nullptr};
+  Loaded loaded{program->getInterface(), {}, nullptr, sources};
   if (Error error = findEntry(loaded.interface, entry).moveInto(loaded.entry))
     return error;
   // An NNVM graph's importer has checked the names, and lets through a label
@@ -90,7 +94,7 @@ Compilation::load(StringRef entry, const NamedTensors &inputs, int threads) && {
   if (!object)
     return object.takeError();
   if (Error error = host::Executable::load(std::move(*object), loaded.interface,
-                                           loaded.entry, *arguments, threads)
+                                           loaded.entry, *arguments, instance)
                         .moveInto(loaded.executable))
     return error;
   return loaded;

@@ -5,6 +5,7 @@
 #include "CPU/Ops.h"
 #include "Graft/Ops.h"
 #include "Host/Ops.h"
+#include "graft/Autodiff/Passes.h"
 #include "graft/Specialize/Passes.h"
 #include "graft/Target/CPU/Passes.h"
 #include "graft/Target/Host/CodeGen.h"
@@ -23,8 +24,9 @@ using namespace graft;
 
 ArrayRef<StringRef> graft::phaseNames() {
   static constexpr StringRef names[] = {
-      "import", "specialize", "flatten", "simplify", "layout", "select", "fold",
-      "fuse",   "plan",       "kernels", "llvm",     "asm",    "object"};
+      "import",  "specialize", "flatten", "gradients", "simplify",
+      "layout",  "select",     "fold",    "fuse",      "plan",
+      "kernels", "llvm",       "asm",     "object"};
   return names;
 }
 
@@ -70,24 +72,36 @@ void graft::addPasses(Phase phase, OpPassManager &passes,
     if (options.isGeneric)
       return passes.addPass(createSpecializeFunctions());
     passes.addNestedPass<func::FuncOp>(createExpandOperators());
-    // For its removal of dead code: a variable that nothing reads need not be
-    // given.
-    passes.addPass(createCSEPass());
+    passes.addNestedPass<func::FuncOp>(createAddGradientOutputs());
+    passes.addPass(createStripCustomGradients());
     passes.addNestedPass<func::FuncOp>(createRejectUnresolved());
     return;
   case Phase::Flatten:
-    if (!options.isGeneric)
-      return;
-    passes.addPass(createRemoveTuplesAndClosures());
+    if (options.isGeneric)
+      passes.addPass(createRemoveTuplesAndClosures());
     passes.addPass(createOrderMutations());
     passes.addPass(createInlineFunctions());
     passes.addPass(createTailCallsToLoops());
     // A function that has become a loop calls itself no more.
     passes.addPass(createInlineFunctions());
     return;
+  case Phase::Gradients:
+    passes.addPass(createSynthesizeGradients());
+    passes.addPass(createStripCustomGradients());
+    // Before any dead code goes, while a loss and its gradient are still alike.
+    if (optimize)
+      passes.addPass(createCSEPass());
+    passes.addPass(createInlineFunctions());
+    passes.addNestedPass<func::FuncOp>(createRejectUnresolved());
+    return;
   case Phase::Fuse:
     passes.addNestedPass<func::FuncOp>(host::createRequireFixedShapes());
+    passes.addNestedPass<func::FuncOp>(createRecomputeMarked());
     passes.addPass(createFormKernels({.fuse = optimize}));
+    if (optimize)
+      passes.addPass(createScheduleKernels());
+    if (options.recompute)
+      passes.addPass(createRecomputeKernels());
     return;
   case Phase::Plan:
     passes.addPass(host::createBufferize());
@@ -118,6 +132,7 @@ void graft::registerPasses(WeightStore &weights) {
   registerCSE();
   registerLoopInvariantCodeMotion();
   registerGraftSpecializePasses();
+  registerGraftAutodiffPasses();
   registerGraftTransformsPasses();
   host::registerGraftHostPasses();
   cpu::registerGraftCPUPasses();

@@ -64,8 +64,7 @@ static Value gradient(ImplicitLocOpBuilder &builder, Type any,
       flags.contains("sens_param"), flags.contains("get_value"));
 }
 
-/// Nodes already take effect in order, and without gradients there is nothing
-/// to stop.
+/// Nodes already take effect in order.
 static Value first(ImplicitLocOpBuilder &, Type, ValueRange inputs,
                    const llvm::StringSet<> &) {
   return inputs.front();
@@ -85,7 +84,8 @@ static ArrayRef<Structural> structurals() {
       {"MakeTuple", 0, Structural::unbounded, {}, pack<PackKind::Tuple>},
       {"Map", 2, Structural::unbounded, {"reverse"}, map<true>},
       {"Partial", 1, Structural::unbounded, {}, pack<PackKind::Partial>},
-      {"StopGradient", 1, 1, {}, first},
+
+      {"StopGradient", 1, 1, {}, plain<StopGradientOp>},
       {"Switch", 3, 3, {}, plain<SwitchOp>},
       {"SwitchLayer", 2, 2, {}, plain<SwitchLayerOp>},
       {"TupleGetItem", 2, 2, {}, plain<GetItemOp>},

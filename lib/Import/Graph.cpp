@@ -24,6 +24,7 @@ private:
   LogicalResult checkVersion() const;
   LogicalResult declare(StringRef name, const Json &definition);
   LogicalResult readParameter(StringRef name, const Json &value);
+  bool readImports();
   LogicalResult readEntries();
   LogicalResult readOverloadSet(StringRef name, const Json &overloads);
   LogicalResult readOverload(const Json &overload);
@@ -55,10 +56,10 @@ LogicalResult GraphImporter::checkVersion() const {
     return scope.error(
         *version, "this graft reads version 1 of the graph format, but got " +
                       version->describe());
-  if (const Json *imports = root.find("imports"))
-    return scope.error(*imports, "'imports' is not supported");
-  return scope.checkObject(root, "a graph", {"graft", "functions"},
-                           {"parameters", "overloads", "entries", "$schema"});
+
+  return scope.checkObject(
+      root, "a graph", {"graft", "functions"},
+      {"parameters", "overloads", "imports", "entries", "$schema"});
 }
 
 LogicalResult GraphImporter::declare(StringRef name, const Json &definition) {
@@ -70,7 +71,7 @@ LogicalResult GraphImporter::declare(StringRef name, const Json &definition) {
                                                           scope.context, name)))
            .second)
     return scope.error(definition,
-                       "a function and an overload set are both named " +
+                       "two functions, overload sets or imports are named " +
                            quote(name));
   return success();
 }
@@ -93,6 +94,11 @@ LogicalResult GraphImporter::readParameter(StringRef name, const Json &value) {
         subject +
             " must be a tensor, or a tensor's type with fixed sizes, but got " +
             value.describe());
+  if (name == GraftDialect::generatorKey && *spec != generatorSpec())
+    return scope.error(
+        value, formatv("{0} is the random generator, and must have type {1}",
+                       subject, generatorSpec()));
+
   const auto *stored = scope.weights.find(name.str());
   if (stored == scope.weights.end())
     return scope.error(
@@ -105,6 +111,17 @@ LogicalResult GraphImporter::readParameter(StringRef name, const Json &value) {
   scope.globals[name] = RefType::get(scope.context, name,
                                      prim::getTensorType(scope.context, *spec));
   return success();
+}
+
+bool GraphImporter::readImports() {
+  // Those that borrow parameters come after those that own them.
+  return llvm::all_of(std::array{false, true}, [&](bool borrows) {
+    return forEach("imports", [&](StringRef name, const Json &description) {
+      return (description.find("parameters_of") != nullptr) == borrows
+                 ? importNetwork(scope, name, description, builder)
+                 : success();
+    });
+  });
 }
 
 LogicalResult GraphImporter::readEntries() {
@@ -197,8 +214,9 @@ OwningOpRef<ModuleOp> GraphImporter::run() {
   bool isSound = succeeded(checkVersion()) &&
                  forEach("functions", with(&GraphImporter::declare)) &&
                  forEach("overloads", with(&GraphImporter::declare)) &&
+                 forEach("imports", with(&GraphImporter::declare)) &&
                  forEach("parameters", with(&GraphImporter::readParameter)) &&
-                 succeeded(readEntries()) &&
+                 readImports() && succeeded(readEntries()) &&
                  forEach("overloads", with(&GraphImporter::readOverloadSet)) &&
                  forEach("functions", with(&GraphImporter::readFunction));
   for (StringRef name : scope.dims.keys())
@@ -212,13 +230,12 @@ OwningOpRef<ModuleOp> GraphImporter::run() {
   return isSound ? std::move(module) : nullptr;
 }
 
-Expected<OwningOpRef<ModuleOp>> graft::importGraph(const JsonDocument &document,
-                                                   const InputSpecs &inputs,
-                                                   const DimValues &dims,
-                                                   WeightStore &weights,
-                                                   MLIRContext *context) {
+Expected<OwningOpRef<ModuleOp>>
+graft::importGraph(const JsonDocument &document, const InputSpecs &inputs,
+                   const DimValues &dims, WeightStore &weights,
+                   std::vector<std::string> &sources, MLIRContext *context) {
   context->loadDialect<GraftDialect, func::FuncDialect>();
-  GraphScope scope{document, inputs, dims, weights, context};
+  GraphScope scope{document, inputs, dims, weights, sources, context};
   OwningOpRef<ModuleOp> module;
   if (Error error = collectDiagnostics(context, [&] {
         module = GraphImporter(scope).run();

@@ -254,6 +254,8 @@ LogicalResult FunctionImporter::readFlags(const Json &flags) {
         scope.expect<bool>(value, "the flag " + quote(name), "true or false");
     if (!isSet)
       return failure();
+    if (*isSet && name == "recompute")
+      function->setAttr(GraftDialect::recomputeAttr, builder.getUnitAttr());
     if (!*isSet || (name != "fp16" && name != "fp32"))
       continue;
     if (function->hasAttr(GraftDialect::precisionAttr))

@@ -19,6 +19,8 @@ struct GraphScope {
   const InputSpecs &inputs;
   DimValues dims;
   WeightStore &weights;
+  /// Receives the paths of the files that imports name.
+  std::vector<std::string> &sources;
   mlir::MLIRContext *context;
   /// Parameters, functions and overload sets, as the types of their values. A
   /// parameter hides the others.
@@ -63,6 +65,12 @@ struct GraphScope {
 /// Fills `function`, which is empty, from its description.
 mlir::LogicalResult importFunction(GraphScope &scope, const Json &description,
                                    mlir::func::FuncOp function);
+
+/// Builds the function for one of the graph's `imports`, and declares its
+/// weights as parameters.
+mlir::LogicalResult importNetwork(GraphScope &scope, StringRef name,
+                                  const Json &description,
+                                  mlir::OpBuilder &builder);
 
 } // namespace graft
 

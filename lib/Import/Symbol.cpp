@@ -1,6 +1,7 @@
 //===- Symbol.cpp - Read an NNVM graph file -------------------------------===//
 
 #include "Symbol.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace graft;
 using namespace graft::nnvm;
@@ -170,4 +171,39 @@ Expected<Symbol> SymbolReader::read() {
 
 Expected<Symbol> nnvm::readSymbol(const JsonDocument &document) {
   return SymbolReader(document).read();
+}
+
+SmallVector<StringRef> Symbol::variableNames() const {
+  llvm::SetVector<StringRef> names;
+  for (const SymbolNode &node : nodes)
+    if (node.isVariable())
+      names.insert(node.name);
+  return names.takeVector();
+}
+
+std::string Symbol::outputName(const Edge &edge) const {
+  const SymbolNode &node = nodes[edge.node];
+  if (node.isVariable())
+    return node.name;
+  return node.name + "_output" +
+         (edge.output == 0 ? "" : std::to_string(edge.output));
+}
+
+std::optional<Edge> Symbol::findOutput(StringRef name) const {
+  auto find = [&](StringRef wanted, size_t output) -> std::optional<Edge> {
+    auto node = llvm::find_if(nodes, [&](const SymbolNode &candidate) {
+      return candidate.name == wanted;
+    });
+    return node == nodes.end()
+               ? std::nullopt
+               : std::optional(Edge{static_cast<size_t>(node - nodes.begin()),
+                                    output, node->position});
+  };
+  if (std::optional<Edge> whole = find(name, 0))
+    return whole;
+  auto [stem, number] = name.rsplit("_output");
+  size_t output = 0;
+  return !number.empty() && number.getAsInteger(10, output)
+             ? std::nullopt
+             : find(stem, output);
 }

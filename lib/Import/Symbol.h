@@ -31,6 +31,16 @@ struct Symbol {
   std::vector<SymbolNode> nodes;
   std::vector<Edge> heads;
   bool hasNumpyShapes = false;
+
+  /// Each once, in order.
+  SmallVector<StringRef> variableNames() const;
+
+  /// As MXNet's `list_outputs` names most of them: `fc_output`,
+  /// `split_output1`.
+  std::string outputName(const Edge &edge) const;
+
+  /// The output of that name, or the first of the node of that name.
+  std::optional<Edge> findOutput(StringRef name) const;
 };
 
 /// Checks the file's structure, but nothing that depends on operators.

@@ -1,6 +1,7 @@
 graft_library(GraftOperators
   Datum.cpp
   Elementwise.cpp
+  Gradients.cpp
   Movement.cpp
   Node.cpp
   Operator.cpp
@@ -11,7 +12,9 @@ graft_library(GraftOperators
   Functions/Activations.cpp
   Functions/Layers.cpp
   Functions/Normalization.cpp
+  Functions/Random.cpp
   Functions/Recurrent.cpp
+  Functions/TransposedConvolution.cpp
   MindSpore/Arrays.cpp
   MindSpore/Elementwise.cpp
   MindSpore/Neural.cpp
@@ -22,6 +25,7 @@ graft_library(GraftOperators
   MXNet/Activations.cpp
   MXNet/Arithmetic.cpp
   MXNet/Linear.cpp
+  MXNet/Losses.cpp
   MXNet/Normalization.cpp
   MXNet/Recurrent.cpp
   MXNet/Shapes.cpp

@@ -1,6 +1,7 @@
 //===- Datum.cpp - Any value that an operator takes or gives --------------===//
 
 #include "graft/Operators/Datum.h"
+#include "graft/Operators/Gradients.h"
 
 using namespace graft;
 
@@ -25,6 +26,7 @@ Tensor Variable::assign(Tensor next) const {
   require(next.shape() == value.shape(),
           "the parameter has type {0}, but the value has type {1}",
           value.spec(), next.spec());
+  next = stopGradient(next);
   store(next);
   return next;
 }

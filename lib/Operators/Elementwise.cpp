@@ -148,6 +148,9 @@ Tensor graft::pow(Operand base, Operand exponent) {
   return binary(BinaryKind::Pow, base, exponent);
 }
 
+Tensor graft::exclusiveOr(Operand lhs, Operand rhs) {
+  return binary(BinaryKind::Xor, lhs, rhs);
+}
 Tensor graft::equal(Operand lhs, Operand rhs) {
   return compare(Comparison::Eq, lhs, rhs);
 }

@@ -56,6 +56,27 @@ Tensor graft::pad(Tensor x, const Shape &low, const Shape &high, double value) {
   return buildInferred<prim::PadOp>(x, scalar(value, x.element()), low, high);
 }
 
+Tensor graft::cropOrPad(Tensor x, int64_t axis, Dim low, Dim high) {
+  axis = x.axis(axis);
+  Dim size = low + x.dim(axis) + high;
+  Shape before(x.rank(), 0), after = before;
+  before[axis] = provablyLess(low, 0) ? 0 : low;
+  after[axis] = provablyLess(high, 0) ? 0 : high;
+  return slice(pad(x, before, after), axis, before[axis] - low, size);
+}
+
+Tensor graft::dilate(Tensor x, int64_t axis, int64_t spacing) {
+  axis = x.axis(axis);
+  if (spacing == 1 || x.dim(axis) == 0 || x.dim(axis) == 1)
+    return x;
+  Shape shape = x.shape();
+  Tensor column =
+      reshape(x, shape.slice(0, axis + 1) | Shape{1} | shape.from(axis + 1));
+  shape[axis] = shape[axis] * spacing;
+  return cropOrPad(reshape(cropOrPad(column, axis + 1, 0, spacing - 1), shape),
+                   axis, 0, 1 - spacing);
+}
+
 Tensor graft::concat(ArrayRef<Tensor> inputs, int64_t axis) {
   require(!inputs.empty(), "there must be something to concatenate");
   return buildInferred<prim::ConcatOp>(TensorScope::unwrap(inputs),
@@ -65,4 +86,10 @@ Tensor graft::concat(ArrayRef<Tensor> inputs, int64_t axis) {
 Tensor graft::gather(Tensor x, Tensor indices, int64_t axis) {
   return buildInferred<prim::GatherOp>(x, cast(indices, ElementType::I64),
                                        x.axis(axis));
+}
+
+Tensor graft::scatterAdd(Tensor x, Tensor indices, Tensor updates,
+                         int64_t axis) {
+  return build<prim::ScatterAddOp>(x.spec(), x, cast(indices, ElementType::I64),
+                                   updates, x.axis(axis));
 }

@@ -4,15 +4,6 @@
 
 using namespace graft;
 
-template <typename Action>
-static auto catchRefusal(Action action) -> Expected<decltype(action())> {
-  try {
-    return action();
-  } catch (const Refusal &refusal) {
-    return llvm::createStringError(refusal.what());
-  }
-}
-
 static void refuseUnknownAttributes(const OperatorTable::Entry &entry,
                                     const AttributeMap &attributes) {
   Schema schema;

@@ -44,6 +44,19 @@ Tensor graft::reduceWindow(Reduction reduction, Tensor x, const Window &window,
       overAllAxes(window.high, 0));
 }
 
+Tensor graft::unfold(Tensor x, const Window &window, double padding) {
+  return buildInferred<prim::UnfoldOp>(x, scalar(padding, x.element()),
+                                       window.sizes, window.strides, window.low,
+                                       window.high);
+}
+
+Tensor graft::overlapAdd(Tensor unfolded, const Shape &shape,
+                         const Window &window) {
+  return build<prim::OverlapAddOp>({unfolded.element(), shape}, unfolded,
+                                   window.sizes, window.strides, window.low,
+                                   window.high);
+}
+
 Tensor graft::matmul(Tensor lhs, Tensor rhs) {
   return buildInferred<prim::MatMulOp>(lhs, rhs);
 }
@@ -54,6 +67,16 @@ Tensor graft::convolveChannelsLast(Tensor input, Tensor filter,
                                    int64_t groups) {
   return buildInferred<prim::ConvOp>(input, filter, window.strides, dilations,
                                      window.low, window.high, groups);
+}
+
+Tensor graft::filterGradient(Tensor input, Tensor cotangent,
+                             const Window &window, ArrayRef<int64_t> dilations,
+                             int64_t groups) {
+  Shape filter = Shape::of(window.sizes) |
+                 Shape{floorDiv(input.dim(-1), groups), cotangent.dim(-1)};
+  return build<prim::ConvFilterGradOp>({input.element(), filter}, input,
+                                       cotangent, window.strides, dilations,
+                                       window.low, window.high, groups);
 }
 
 ScanResult

@@ -3,6 +3,7 @@
 #include "graft/Operators/TensorScope.h"
 
 #include "Build.h"
+#include "graft/Operators/Datum.h"
 
 using namespace graft;
 
@@ -81,3 +82,5 @@ Tensor facade::finish(mlir::Operation *op) {
   op->erase();
   return TensorScope::wrap(folded.front());
 }
+
+Variable graft::generator() { return TensorScope::current().generator(); }

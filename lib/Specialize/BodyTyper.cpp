@@ -52,14 +52,14 @@ Outcome BodyTyper::typeBlock(Block &block) {
 Outcome BodyTyper::visit(Operation *op) {
   return TypeSwitch<Operation *, Outcome>(op)
       .Case<PackOp, UnpackOp, GetItemOp, OperatorOp, CallOp, SwitchOp,
-            SwitchLayerOp>([&](auto known) { return visit(known); })
+            SwitchLayerOp, GradOp, StopGradientOp>(
+          [&](auto known) { return visit(known); })
       .Case([](ForgetOp forget) { return replace(forget, forget.getInput()); })
       .Case([](HyperMapOp map) {
         return succeeded(expandHyperMap(map)) ? Outcome::Typed
                                               : Outcome::Failed;
       })
-      .Case(
-          [](GradOp grad) { return fail(grad, "gradients are not supported"); })
+
       .Default([](Operation *other) {
         return fail(other, "cannot infer the type of " +
                                other->getName().getStringRef());
@@ -146,6 +146,9 @@ Outcome BodyTyper::visit(CallOp op) {
         op, applyBuiltin(builder,
                          withOperator(op.getLoc(), builtin.getOperatorName()),
                          builtin.getOperatorName(), op.getArguments(), {}));
+
+  if (auto gradient = dyn_cast<GradientType>(callee))
+    return callGradient(op, gradient);
 
   if (isa<ClosureType>(callee)) {
     SmallVector<Value> operands(unpack(builder, op.getCallee()));

@@ -63,6 +63,10 @@ private:
   Outcome visit(CallOp op);
   Outcome visit(SwitchOp op);
   Outcome visit(SwitchLayerOp op);
+  Outcome visit(GradOp op);
+  Outcome visit(StopGradientOp op);
+
+  Outcome callGradient(CallOp op, GradientType flags);
 
   /// Replaces `op` by the alternative that `index`, a `tensor<i64>`, picks at
   /// run time.

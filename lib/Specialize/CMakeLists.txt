@@ -1,6 +1,7 @@
 graft_library(GraftSpecialize
   BodyTyper.cpp
   Calls.cpp
+  ExpandGradient.cpp
   ExpandHyperMap.cpp
   ExpandOperators.cpp
   Expansion.cpp

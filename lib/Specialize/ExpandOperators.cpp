@@ -148,10 +148,14 @@ LogicalResult Expander::run(func::FuncOp function) {
   return success();
 }
 
+LogicalResult graft::expandOperators(func::FuncOp function) {
+  return Expander().run(function);
+}
+
 namespace {
 struct ExpandOperators : graft::impl::ExpandOperatorsBase<ExpandOperators> {
   void runOnOperation() override {
-    if (!getOperation().isExternal() && failed(Expander().run(getOperation())))
+    if (!getOperation().isExternal() && failed(expandOperators(getOperation())))
       signalPassFailure();
   }
 };

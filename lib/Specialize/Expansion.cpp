@@ -47,6 +47,18 @@ static Datum::Data describeConstant(Attribute value) {
       .Default([](Attribute) { return Datum::Opaque(); });
 }
 
+static Variable toVariable(ImplicitLocOpBuilder &builder, Value value,
+                           Type precision) {
+  auto parameter = mlir::cast<RefType>(value.getType());
+  Value present =
+      convert(builder, value, withPrecision(parameter.getTensor(), precision));
+  return {TensorScope::wrap(present), [&builder, parameter](Tensor next) {
+            AssignOp::create(builder, parameter.getKey(),
+                             convert(builder, TensorScope::unwrap(next),
+                                     parameter.getTensor()));
+          }};
+}
+
 static Datum toDatum(ImplicitLocOpBuilder &builder, Value value,
                      Type precision) {
   Datum::Data data =
@@ -58,17 +70,7 @@ static Datum toDatum(ImplicitLocOpBuilder &builder, Value value,
           .Case([](ConstType constant) {
             return describeConstant(constant.getValue());
           })
-          .Case([&](RefType parameter) {
-            Value present =
-                convert(builder, value,
-                        withPrecision(parameter.getTensor(), precision));
-            return Variable{
-                TensorScope::wrap(present), [&builder, parameter](Tensor next) {
-                  AssignOp::create(builder, parameter.getKey(),
-                                   convert(builder, TensorScope::unwrap(next),
-                                           parameter.getTensor()));
-                }};
-          })
+          .Case([&](RefType) { return toVariable(builder, value, precision); })
           .Case<TupleType, ListType>([&](Type) {
             Datum::Tuple parts;
             for (Value part : unpack(builder, value))
@@ -110,6 +112,12 @@ FailureOr<SmallVector<Value>> graft::expandOperator(OperatorOp op, Node &node,
                                                     Type precision) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   TensorScope scope(builder, op.getLoc());
+  scope.generator = [&] {
+    auto type = builder.getType<RefType>(
+        GraftDialect::generatorKey,
+        prim::getTensorType(builder.getContext(), generatorSpec()));
+    return toVariable(builder, ValueOfOp::create(builder, type), precision);
+  };
   Expected<Data> results =
       node.expand(llvm::map_to_vector<4>(op.getInputs(), [&](Value input) {
         return toDatum(builder, input, precision);

@@ -1,9 +1,9 @@
 //===- InlineFunctions.cpp - Inline all that can be -----------------------===//
 //
 // Fusion and folding work within a function, so calls are inlined, callees
-// first. One function of each cycle stays, and thereby calls itself. So does a
-// large function with many callers, lest a graph of calls unfold into a huge
-// tree.
+// first. One function of each cycle stays, and thereby calls itself. So do
+// large functions with several callers once their copies have used up a budget,
+// lest a graph of calls unfold into a huge tree.
 //
 // Requires: mutations are ordered.
 //
@@ -13,6 +13,7 @@
 
 #include "Calls.h"
 #include "Graft/Ops.h"
+#include "Prim/Marks.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace graft {
@@ -35,10 +36,28 @@ static void inlineCall(func::CallOp call, func::FuncOp callee) {
   call.erase();
 }
 
+/// Marks all but the nodes that make the function's results. Those are kept, so
+/// that a chain of such functions is computed again one at a time.
+static void markForRecomputation(func::FuncOp function) {
+  llvm::SetVector<Operation *> kept;
+  kept.insert(function.front().getTerminator());
+  for (size_t next = 0; next < kept.size(); ++next)
+    for (Value operand : kept[next]->getOperands())
+      if (Operation *producer = operand.getDefiningOp();
+          producer && (next == 0 || producer->getLoc() == kept[next]->getLoc()))
+        kept.insert(producer);
+  function.getBody().walk([&](Operation *op) {
+    if (!kept.contains(op))
+      op->setLoc(prim::withMark(op->getLoc(), prim::Mark::Recompute));
+  });
+}
+
 namespace {
 struct InlineFunctions : graft::impl::InlineFunctionsBase<InlineFunctions> {
   void runOnOperation() override {
     constexpr size_t largeSize = 2000;
+    // Enough for a large network in a loss, its gradient and a few entries.
+    size_t budget = 60'000;
     Calls calls(getOperation());
     DenseSet<func::FuncOp> inlinable;
     for (func::FuncOp function : calls.postOrder) {
@@ -48,11 +67,19 @@ struct InlineFunctions : graft::impl::InlineFunctionsBase<InlineFunctions> {
           inlineCall(call, calls.callee(call));
       });
       eraseDeadCode(function);
+      if (function->removeAttr(GraftDialect::recomputeAttr))
+        markForRecomputation(function);
+
       size_t size = 0;
       function.walk([&](Operation *) { ++size; });
-      if (!function.isExternal() && !calls.cycleHeads.contains(function) &&
-          (size < largeSize || calls.callCounts[function] == 1))
-        inlinable.insert(function);
+      size_t growth = size < largeSize || function.isPublic()
+                          ? 0
+                          : size * (calls.callCounts[function] - 1);
+      if (function.isExternal() || calls.cycleHeads.contains(function) ||
+          growth > budget)
+        continue;
+      budget -= growth;
+      inlinable.insert(function);
     }
 
     Calls remaining(getOperation());

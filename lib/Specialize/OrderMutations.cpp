@@ -11,6 +11,10 @@
 // A function takes the state that it or its callees use, and also returns what
 // they assign. A parameter that nothing assigns is a weight.
 //
+// A parameter's gradient is the sum over its reads, whichever values they saw.
+// So a `prim.grad` takes one more input for it, its *origin*, to which each
+// read within sends its gradient. Origins are passed to callees as state is.
+//
 // Requires: tuples and closures are removed.
 // Ensures:  no op has a side effect. Entries mark their state.
 //
@@ -20,6 +24,8 @@
 
 #include "Calls.h"
 #include "Graft/Ops.h"
+#include "graft/Operators/Gradients.h"
+#include "graft/Operators/TensorScope.h"
 
 #include <map>
 
@@ -34,11 +40,20 @@ using namespace graft;
 namespace {
 /// Sorted by key, so that callers and callees agree on the order.
 using Parameters = std::map<StringRef, Type>;
-using State = llvm::DenseMap<StringRef, Value>;
+using Values = llvm::DenseMap<StringRef, Value>;
+
+struct State {
+  Values values;
+  Values origins;
+};
 
 struct Effects {
   Parameters used;
   Parameters assigned;
+  /// What is read and, somewhere, differentiated.
+  Parameters traced;
+
+  bool operator==(const Effects &) const = default;
 };
 
 class Threader {
@@ -53,12 +68,15 @@ private:
   /// Threads `state` through `block`, and adds the last values of `assigned` to
   /// its terminator.
   void thread(Block &block, State state, const Parameters &assigned);
+  void thread(prim::GradOp op, State &state);
+
   /// Replaces `op` by a copy that also gives the new values of `assigned`.
   static void addResults(Operation *op, const Parameters &assigned,
                          State &state);
 
   Calls calls;
   llvm::DenseSet<StringRef> everAssigned;
+  llvm::DenseSet<StringRef> everDifferentiated;
   llvm::DenseMap<func::FuncOp, Effects> effects;
 };
 } // namespace
@@ -66,9 +84,11 @@ private:
 Effects Threader::effectsWithin(Operation *root) {
   Effects found;
   root->walk([&](Operation *op) {
-    if (auto read = dyn_cast<ReadOp>(op);
-        read && everAssigned.contains(read.getKey())) {
-      found.used[read.getKey()] = read.getType();
+    if (auto read = dyn_cast<ReadOp>(op)) {
+      if (everAssigned.contains(read.getKey()))
+        found.used[read.getKey()] = read.getType();
+      if (everDifferentiated.contains(read.getKey()))
+        found.traced[read.getKey()] = read.getType();
     } else if (auto assign = dyn_cast<AssignOp>(op)) {
       found.used[assign.getKey()] = found.assigned[assign.getKey()] =
           assign.getValue().getType();
@@ -76,6 +96,7 @@ Effects Threader::effectsWithin(Operation *root) {
       const Effects &inner = effects[calls.callee(call)];
       found.used.insert(inner.used.begin(), inner.used.end());
       found.assigned.insert(inner.assigned.begin(), inner.assigned.end());
+      found.traced.insert(inner.traced.begin(), inner.traced.end());
     }
   });
   return found;
@@ -91,34 +112,72 @@ void Threader::addResults(Operation *op, const Parameters &assigned,
   ResultRange results = OpBuilder(op).create(larger)->getResults();
   for (auto [key, value] : llvm::zip_equal(llvm::make_first_range(assigned),
                                            results.take_back(assigned.size())))
-    state[key] = value;
+    state.values[key] = value;
   op->replaceAllUsesWith(results.drop_back(assigned.size()));
   op->erase();
 }
 
+/// The parameter's value at `user`.
+static Value valueOf(StringRef key, Type type, const State &state,
+                     Operation *user) {
+  OpBuilder builder(user);
+  Value present = state.values.lookup(key);
+  return present ? present
+                 : prim::WeightOp::create(builder, user->getLoc(), type, key);
+}
+
+/// Outside all gradients nothing flows to an origin, so any value of its type
+/// serves.
+static Value originOf(StringRef key, Type type, const State &state,
+                      Operation *user) {
+  Value origin = state.origins.lookup(key);
+  return origin ? origin : valueOf(key, type, state, user);
+}
+
+static Value read(ReadOp op, const State &state) {
+  Value present = valueOf(op.getKey(), op.getType(), state, op),
+        origin = state.origins.lookup(op.getKey());
+  if (!origin)
+    return present;
+  OpBuilder builder(op);
+  TensorScope scope(builder, op.getLoc());
+  return TensorScope::unwrap(
+      withGradient(TensorScope::wrap(present), TensorScope::wrap(origin),
+                   [](Tensor cotangent, Tensor) { return cotangent; }));
+}
+
+void Threader::thread(prim::GradOp op, State &state) {
+  State inside = state;
+  for (StringRef key : op.getParameters().getAsValueRange<StringAttr>()) {
+    Type type = op.getResult(op.getInputs().size()).getType();
+    op.getInputsMutable().append(originOf(key, type, state, op));
+    inside.origins[key] = op.getBody()->addArgument(type, op.getLoc());
+  }
+  op.setParametersAttr(ArrayAttr::get(op.getContext(), {}));
+  Parameters changed = effectsWithin(op).assigned;
+  thread(*op.getBody(), inside, changed);
+  addResults(op, changed, state);
+}
+
 void Threader::thread(Block &block, State state, const Parameters &assigned) {
-  auto pass = [&](Operation *op, const Parameters &parameters) {
-    op->insertOperands(
-        op->getNumOperands(),
-        llvm::map_to_vector(llvm::make_first_range(parameters),
-                            [&](StringRef key) { return state[key]; }));
+  auto pass = [&](Operation *op, const Parameters &parameters, auto find) {
+    for (auto [key, type] : parameters)
+      op->insertOperands(op->getNumOperands(), find(key, type, state, op));
   };
   for (Operation &op : llvm::make_early_inc_range(block)) {
-    if (auto read = dyn_cast<ReadOp>(op)) {
-      OpBuilder builder(read);
-      Value present = state.lookup(read.getKey());
-      read.replaceAllUsesWith(
-          present ? present
-                  : prim::WeightOp::create(builder, read.getLoc(),
-                                           read.getType(), read.getKey()));
-      read.erase();
+    if (auto reading = dyn_cast<ReadOp>(op)) {
+      reading.replaceAllUsesWith(read(reading, state));
+      reading.erase();
     } else if (auto assign = dyn_cast<AssignOp>(op)) {
-      state[assign.getKey()] = assign.getValue();
+      state.values[assign.getKey()] = assign.getValue();
       assign.erase();
     } else if (auto call = dyn_cast<func::CallOp>(op)) {
       const Effects &inner = effects[calls.callee(call)];
-      pass(call, inner.used);
+      pass(call, inner.used, valueOf);
+      pass(call, inner.traced, originOf);
       addResults(call, inner.assigned, state);
+    } else if (auto gradient = dyn_cast<prim::GradOp>(op)) {
+      thread(gradient, state);
     } else if (isa<prim::CaseOp>(op)) {
       Parameters changed = effectsWithin(&op).assigned;
       for (Region &branch : op.getRegions())
@@ -126,7 +185,7 @@ void Threader::thread(Block &block, State state, const Parameters &assigned) {
       addResults(&op, changed, state);
     }
   }
-  pass(block.getTerminator(), assigned);
+  pass(block.getTerminator(), assigned, valueOf);
 }
 
 void Threader::thread(func::FuncOp function) {
@@ -143,9 +202,12 @@ void Threader::thread(func::FuncOp function) {
   Block &body = function.front();
   State state;
   for (auto [key, type] : own.used) {
-    state[key] = body.addArgument(type, function.getLoc());
+    state.values[key] = body.addArgument(type, function.getLoc());
     inputs.push_back(mark(key));
   }
+  if (!function.isPublic())
+    for (auto [key, type] : own.traced)
+      state.origins[key] = body.addArgument(type, function.getLoc());
   llvm::append_range(
       outputs, llvm::map_range(llvm::make_first_range(own.assigned), mark));
   thread(body, state, own.assigned);
@@ -162,16 +224,20 @@ void Threader::run() {
       llvm::filter_to_vector(calls.postOrder, [](func::FuncOp function) {
         return !function.isExternal();
       });
-  for (func::FuncOp function : defined)
-    function.walk(
-        [&](AssignOp assign) { everAssigned.insert(assign.getKey()); });
+  for (func::FuncOp function : defined) {
+    function.walk([&](AssignOp op) { everAssigned.insert(op.getKey()); });
+    function.walk([&](prim::GradOp op) {
+      everDifferentiated.insert_range(
+          op.getParameters().getAsValueRange<StringAttr>());
+    });
+  }
   // Around a cycle, effects take several rounds to reach every function.
-  for (bool changed = !everAssigned.empty(); changed;) {
+  for (bool changed = !everAssigned.empty() || !everDifferentiated.empty();
+       changed;) {
     changed = false;
     for (func::FuncOp function : defined) {
       Effects found = effectsWithin(function);
-      changed |= found.used != effects[function].used ||
-                 found.assigned != effects[function].assigned;
+      changed |= found != effects[function];
       effects[function] = std::move(found);
     }
   }

@@ -3,14 +3,15 @@
 // One cause leaves many unknowns behind it, so only the likeliest kind of cause
 // is reported: inputs without shapes, then missing weights, then operators.
 //
-// Ensures: nothing of the graft dialect remains.
+// Ensures: no operator or unbound variable remains.
 //
 //===----------------------------------------------------------------------===//
 
 #include "graft/Specialize/Passes.h"
 
-#include "Graft/Ops.h"
+#include "Rewrites.h"
 #include "graft/Support/Messages.h"
+#include "mlir/IR/Iterators.h"
 
 namespace graft {
 #define GEN_PASS_DEF_REJECTUNRESOLVED
@@ -20,6 +21,12 @@ namespace graft {
 using namespace mlir;
 using namespace graft;
 
+static SmallVector<UnboundOp> unboundVariables(func::FuncOp function) {
+  SmallVector<UnboundOp> variables;
+  function.walk([&](UnboundOp op) { variables.push_back(op); });
+  return variables;
+}
+
 static LogicalResult rejectInputs(func::FuncOp function) {
   LogicalResult result = success();
   for (BlockArgument input : function.getArguments())
@@ -28,9 +35,15 @@ static LogicalResult rejectInputs(func::FuncOp function) {
                          formatv("cannot infer this input's type beyond {0}; "
                                  "give its shape with --shape",
                                  knowledgeOf(input.getType())));
-  for (UnboundOp op : function.getOps<UnboundOp>()) {
+  for (UnboundOp op : unboundVariables(function)) {
     if (op.getWeight())
       continue;
+    if (op.getImported()) {
+      result = emitError(op.getLoc(),
+                         "this variable has no value; name it in the import's "
+                         "'inputs', or put it in its 'params'");
+      continue;
+    }
     std::optional<Shape> shape = knowledgeOf(op.getType()).completeShape();
     std::string sizes =
         shape ? StringRef(formatv("{0}", *shape).str()).trim("[]").str()
@@ -46,12 +59,13 @@ static LogicalResult rejectInputs(func::FuncOp function) {
 
 static LogicalResult rejectWeights(func::FuncOp function) {
   constexpr size_t mostReported = 5;
-  auto missing = llvm::to_vector(function.getOps<UnboundOp>());
+  auto missing = unboundVariables(function);
   for (auto [index, op] :
        llvm::enumerate(MutableArrayRef(missing).take_front(mostReported))) {
     InFlightDiagnostic error = emitError(
         op.getLoc(),
-        formatv("this weight is missing from --params; it must have type {0}",
+        formatv("this weight is missing from {0}; it must have type {1}",
+                op.getImported() ? "the import's 'params'" : "--params",
                 knowledgeOf(op.getType())));
     if (index + 1 == mostReported && missing.size() > mostReported)
       error << " (" << missing.size() - mostReported << " more are missing)";
@@ -69,12 +83,22 @@ static LogicalResult rejectOperators(func::FuncOp function) {
                            knowledgeOf(first.getType(0))));
 }
 
+LogicalResult graft::rejectUnresolved(func::FuncOp function) {
+  // A variable that nothing reads need not be given.
+  function.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
+      [](Operation *op) {
+        if (isOpTriviallyDead(op))
+          op->erase();
+      });
+  return success(succeeded(rejectInputs(function)) &&
+                 succeeded(rejectWeights(function)) &&
+                 succeeded(rejectOperators(function)));
+}
+
 namespace {
 struct RejectUnresolved : graft::impl::RejectUnresolvedBase<RejectUnresolved> {
   void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (failed(rejectInputs(function)) || failed(rejectWeights(function)) ||
-        failed(rejectOperators(function)))
+    if (failed(rejectUnresolved(getOperation())))
       signalPassFailure();
   }
 };

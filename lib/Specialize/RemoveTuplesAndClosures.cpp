@@ -82,25 +82,29 @@ SmallVector<Value> Flattener::flatten(Operation *op) {
               return TensorScope::unwrap(full(prim::specOf(leaf), 0));
             });
       })
-      .Case<func::CallOp, func::ReturnOp, prim::YieldOp, prim::CaseOp>(
-          [&](auto) {
-            OperationState state(
-                op->getLoc(), op->getName(), leavesOf(op->getOperands()),
-                leafTypes(op->getResultTypes()), op->getAttrs());
-            for (unsigned index = 0; index < op->getNumRegions(); ++index)
-              state.addRegion();
-            Operation *flat = builder.create(state);
-            for (auto [from, to] :
-                 llvm::zip_equal(op->getRegions(), flat->getRegions()))
-              flatten(from.front(), to.emplaceBlock());
-            return flat->getResults();
-          })
+      .Case<func::CallOp, func::ReturnOp, prim::YieldOp, prim::CaseOp,
+            prim::GradOp>([&](auto) {
+        OperationState state(op->getLoc(), op->getName(),
+                             leavesOf(op->getOperands()),
+                             leafTypes(op->getResultTypes()), op->getAttrs());
+        for (unsigned index = 0; index < op->getNumRegions(); ++index)
+          state.addRegion();
+        Operation *flat = builder.create(state);
+        for (auto [from, to] :
+             llvm::zip_equal(op->getRegions(), flat->getRegions()))
+          flatten(from.front(), to.emplaceBlock());
+        return flat->getResults();
+      })
       .Default([&](Operation *) {
         return builder.clone(*op, tensors)->getResults();
       });
 }
 
 void Flattener::flatten(Block &from, Block &to) {
+  for (BlockArgument argument : from.getArguments())
+    for (Type leaf : leafTypes(argument.getType()))
+      to.addArgument(leaf, argument.getLoc());
+  bind(from.getArguments(), to.getArguments());
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToEnd(&to);
   for (Operation &op : from)
@@ -135,10 +139,6 @@ leafNames(TypeRange types, ArrayAttr attributes, StringRef otherwise) {
 void Flattener::flatten(func::FuncOp function) {
   FunctionType type = function.getFunctionType();
   Block &from = function.front(), &to = function.getBody().emplaceBlock();
-  for (BlockArgument argument : from.getArguments())
-    for (Type leaf : leafTypes(argument.getType()))
-      to.addArgument(leaf, argument.getLoc());
-  bind(from.getArguments(), to.getArguments());
   flatten(from, to);
   from.dropAllReferences();
   from.erase();

@@ -10,6 +10,7 @@
 
 #include "Values.h"
 #include "graft/Operators/Node.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace graft {
 
@@ -17,6 +18,14 @@ namespace graft {
 mlir::LogicalResult resolveOverload(CallOp call, OverloadSetOp set);
 
 mlir::LogicalResult expandHyperMap(HyperMapOp op);
+
+/// Infers the types of an NNVM graph's tensors, and expands each operator for
+/// which that succeeds.
+mlir::LogicalResult expandOperators(mlir::func::FuncOp function);
+
+/// Fails, with the likeliest cause, if anything in `function` is unexpanded or
+/// has no value.
+mlir::LogicalResult rejectUnresolved(mlir::func::FuncOp function);
 
 /// Finds the operator and parses its attributes.
 mlir::FailureOr<Node> configureNode(OperatorOp op);

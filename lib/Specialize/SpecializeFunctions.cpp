@@ -20,6 +20,7 @@
 #include "graft/Specialize/Passes.h"
 
 #include "BodyTyper.h"
+#include "Rewrites.h"
 #include "llvm/ADT/ScopeExit.h"
 
 namespace graft {
@@ -116,6 +117,20 @@ void Specializer::rollBack(size_t count) {
     symbols.erase(instances.back().second.function);
 }
 
+/// Expands the operators in a copy of an imported NNVM graph. A variable
+/// without a value may stay, since only a gradient might read it.
+static LogicalResult expandImported(func::FuncOp copy, StringRef name,
+                                    Operation *call) {
+  TypeRange inputs = copy.front().getArgumentTypes();
+  if (!llvm::all_of(inputs, tensorTypeOf))
+    return emitError(call->getLoc())
+           << quote(name) << " takes only tensors, but got ("
+           << spellTypes(inputs) << ")";
+  if (failed(expandOperators(copy)))
+    return failure();
+  return copy.getOps<OperatorOp>().empty() ? success() : rejectUnresolved(copy);
+}
+
 /// Types one fresh copy of the body, and leaves what it returns as it is.
 Outcome Specializer::typeInstance(Key key, Operation *call) {
   auto generic = cast<func::FuncOp>(key.first);
@@ -133,10 +148,18 @@ Outcome Specializer::typeInstance(Key key, Operation *call) {
        llvm::zip_equal(region.getArguments(), partsOf(key.second))) {
     argument.setType(type);
     SmallVector<OpOperand *> uses(llvm::make_pointer_range(argument.getUses()));
-    Value cast = convert(builder, argument, withPrecision(type, precision));
+    bool isReadHere =
+        generic->hasAttr(GraftDialect::importedAttr) && tensorTypeOf(type);
+    Value cast = convert(builder, argument,
+                         isReadHere ? tensorTypeOf(type)
+                                    : withPrecision(type, precision));
     for (OpOperand *use : uses)
       use->set(cast);
   }
+
+  if (generic->hasAttr(GraftDialect::importedAttr) &&
+      failed(expandImported(instances[key].function, generic.getName(), call)))
+    return Outcome::Failed;
 
   auto onCall = [this](CallOp inner, func::FuncOp callee) {
     return callFunction(inner, callee);
@@ -158,6 +181,8 @@ Outcome Specializer::instantiate(Key key, Operation *call) {
       generic.getLoc(), formatv("{0}.{1}", generic.getName(), copies++).str(),
       FunctionType::get(generic.getContext(), {}, {}));
   function.setPrivate();
+  if (Attribute flag = generic->getAttr(GraftDialect::recomputeAttr))
+    function->setAttr(GraftDialect::recomputeAttr, flag);
   symbols.insert(function);
   instances[key] = {function, guesses.lookup(key)};
   size_t mark = instances.size();
@@ -196,7 +221,7 @@ Outcome Specializer::instantiate(Key key, Operation *call) {
 
 bool Specializer::recursesAtRunTime(Operation *call, Operation *callee) const {
   for (const Frame &frame : llvm::reverse(active)) {
-    if (isa<prim::CaseOp>(call->getParentOp()))
+    if (call->getParentOfType<prim::CaseOp>())
       return true;
     if (frame.key.first == callee)
       break;
@@ -329,6 +354,7 @@ func::FuncOp Specializer::specializeEntry(func::FuncOp entry) {
   OwningOpRef<func::FuncOp> typed =
       cast<func::FuncOp>(entry->cloneWithoutRegions());
   (*typed)->removeAttr(GraftDialect::precisionAttr);
+  (*typed)->removeAttr(GraftDialect::recomputeAttr);
   Block *body = &typed->getBody().emplaceBlock();
   for (BlockArgument input : entry.getArguments())
     body->addArgument(input.getType(), input.getLoc());

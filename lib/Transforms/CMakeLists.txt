@@ -3,6 +3,11 @@ graft_library(GraftTransforms
   FoldScalesIntoProducts.cpp
   FormKernels.cpp
   Fusion.cpp
+  Launches.cpp
+  Mirror.cpp
   PropagateLayouts.cpp
+  RecomputeKernels.cpp
+  RecomputeMarked.cpp
+  ScheduleKernels.cpp
 
   LINK GraftOperators GraftPrimDialect MLIRFuncDialect MLIRPass)

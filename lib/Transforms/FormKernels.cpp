@@ -13,6 +13,7 @@
 #include "graft/Transforms/Passes.h"
 
 #include "Fusion.h"
+#include "Prim/Marks.h"
 #include "Prim/Ops.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Iterators.h"
@@ -26,6 +27,28 @@ namespace graft {
 
 using namespace mlir;
 using namespace graft;
+
+/// What a kernel writes, beginning with the result that decides its loops.
+static SmallVector<Value> resultsOf(const FusionGroup &group) {
+  SmallVector<Value> results{group.back()->getResult(0)};
+  for (Operation *op : ArrayRef(group).drop_back())
+    if (isReturned(op))
+      results.push_back(op->getResult(0));
+  return results;
+}
+
+/// A kernel that computes any part of a gradient belongs to the backward pass.
+/// Views are left out, since a constant may serve both passes.
+static Location locationOf(const FusionGroup &group) {
+  bool isBackward = llvm::any_of(group, [](Operation *op) {
+    return prim::hasMark(op->getLoc(), prim::Mark::Backward) &&
+           cast<prim::FusibleOpInterface>(op).getFusionRole() !=
+               prim::FusionRole::View;
+  });
+  return isBackward
+             ? prim::withMark(group.back()->getLoc(), prim::Mark::Backward)
+             : group.back()->getLoc();
+}
 
 /// A detached copy of `group` as a function. Appends to `inputs` the values
 /// that it must be called with.
@@ -48,10 +71,13 @@ static OwningOpRef<func::FuncOp> outline(const FusionGroup &group,
       }
     builder.clone(*op, mapping);
   }
-  func::ReturnOp::create(builder, root->getLoc(),
-                         mapping.lookup(root->getResult(0)));
+  auto exit = func::ReturnOp::create(
+      builder, root->getLoc(),
+      llvm::map_to_vector(resultsOf(group), [&](Value result) {
+        return mapping.lookup(result);
+      }));
   kernel->setType(builder.getFunctionType(body->getArgumentTypes(),
-                                          root->getResultTypes()));
+                                          exit.getOperandTypes()));
   kernel->setPrivate();
   (*kernel)->setAttr(prim::PrimDialect::kernelAttr, builder.getUnitAttr());
   return kernel;
@@ -98,8 +124,13 @@ struct FormKernels : graft::impl::FormKernelsBase<FormKernels> {
         SmallVector<Value> inputs;
         func::FuncOp kernel = kernels.intern(outline(group, inputs));
         OpBuilder builder(group.back());
-        group.back()->replaceAllUsesWith(func::CallOp::create(
-            builder, group.back()->getLoc(), kernel, inputs));
+        auto call =
+            func::CallOp::create(builder, locationOf(group), kernel, inputs);
+        for (auto [result, computed] :
+             llvm::zip_equal(resultsOf(group), call.getResults()))
+          result.replaceUsesWithIf(computed, [&](OpOperand &use) {
+            return !llvm::is_contained(group, use.getOwner());
+          });
       }
       function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
         if (isa<prim::FusibleOpInterface, prim::WeightOp>(op) &&

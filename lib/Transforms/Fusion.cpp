@@ -5,13 +5,15 @@
 // readers' kernel if that computes none of its elements twice; otherwise it
 // ends a kernel of its own. So elementwise work becomes the epilogue of the
 // product or reduction before it, or the prologue of the reduction or copy
-// after it.
+// after it. What is returned may also leave from the middle of a kernel, so
+// that all of an optimiser's updates of one weight share a pass over memory.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Fusion.h"
 
 #include "Prim/Ops.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Iterators.h"
 
 using namespace mlir;
@@ -54,8 +56,8 @@ private:
     bool isScheduled = false;
   };
 
-  /// The distinct demands on `op`, or nothing if some reader needs it in
-  /// memory.
+  /// The distinct demands on `op`, or nothing if some reader other than the
+  /// caller needs it in memory.
   std::optional<SmallVector<Demand>> collectDemands(Operation *op) const;
   bool canJoin(FusibleOpInterface op, ArrayRef<Demand> demands) const;
   void join(FusibleOpInterface op, Demand demand);
@@ -72,6 +74,8 @@ std::optional<SmallVector<Demand>>
 Planner::collectDemands(Operation *op) const {
   llvm::MapVector<std::pair<size_t, unsigned>, Demand> distinct;
   for (Operation *user : op->getUsers()) {
+    if (isa<func::ReturnOp>(user))
+      continue;
     auto found = operandDemands.find(user);
     if (found == operandDemands.end())
       return std::nullopt;
@@ -91,6 +95,9 @@ bool Planner::canJoin(FusibleOpInterface op, ArrayRef<Demand> demands) const {
       }))
     return false;
   FusionRole role = op.getFusionRole();
+  if (isReturned(op) && (role != FusionRole::Map || demands.size() != 1 ||
+                         demands.front().order != Demand::resultOrder))
+    return false;
   if (role == FusionRole::View)
     return true;
   if (role == FusionRole::Assemble || demands.size() != 1 ||
@@ -137,6 +144,10 @@ std::vector<FusionGroup> Planner::finish() {
   for (Kernel &kernel : llvm::reverse(kernels))
     groups.emplace_back(llvm::reverse(kernel.ops));
   return groups;
+}
+
+bool graft::isReturned(Operation *op) {
+  return llvm::any_of(op->getUsers(), llvm::IsaPred<func::ReturnOp>);
 }
 
 std::vector<FusionGroup> graft::planFusion(Operation *function, bool fuse) {

@@ -10,9 +10,11 @@
 
 namespace graft {
 
-/// The ops of one kernel in program order. Only the last one's result reaches
-/// memory. A view may be in several groups.
+/// The ops of one kernel in program order. Only the results of the last one and
+/// of those that are returned reach memory. A view may be in several groups.
 using FusionGroup = SmallVector<mlir::Operation *>;
+
+bool isReturned(mlir::Operation *op);
 
 /// Puts each op that needs computing in a group, and gives the groups in
 /// program order. A reshape that stays outside all groups is only another name

@@ -18,6 +18,7 @@
 
 #include "Prim/Ops.h"
 #include "graft/Transforms/ConstantAnalysis.h"
+#include "mlir/IR/Iterators.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace graft {
@@ -68,6 +69,10 @@ public:
               stored(pool.getWindow()), stored(pool.getStrides()),
               stored(pool.getLow()), stored(pool.getHigh())));
         })
+        .Case([&](UnfoldOp unfold) { return rebuildUnfold(unfold); })
+        .Case(
+            [&](BroadcastOp broadcast) { return rebuildBroadcast(broadcast); })
+        .Case([&](OverlapAddOp sum) { return rebuildOverlapAdd(sum); })
         .Case([&](ReduceOp reduce) { return rebuildReduce(reduce); })
         .Default(Value());
   }
@@ -84,6 +89,59 @@ private:
         permutation.push_back(
             axis - (llvm::lower_bound(reduced, axis) - reduced.begin()));
     return builder.createOrFold<TransposeOp>(result, permutation);
+  }
+
+  /// Taps are numbered along the window's axes, so those must keep their order.
+  bool keepsTaps(ArrayRef<int64_t> window) const {
+    return llvm::is_sorted(llvm::filter_to_vector(
+        toStored, [&](int64_t axis) { return window[axis] > 1; }));
+  }
+
+  /// The same layout, after one more axis.
+  Ints afterTaps() const {
+    Ints permutation{0};
+    for (int64_t axis : toLogical)
+      permutation.push_back(axis + 1);
+    return permutation;
+  }
+
+  Value rebuildUnfold(UnfoldOp op) {
+    if (!keepsTaps(op.getWindow()))
+      return nullptr;
+    return TransposeOp::create(
+        builder,
+        UnfoldOp::create(builder, stored(op.getInput()), op.getValue(),
+                         stored(op.getWindow()), stored(op.getStrides()),
+                         stored(op.getLow()), stored(op.getHigh())),
+        afterTaps());
+  }
+
+  /// Only a broadcast along a new first axis, as over a window's taps.
+  Value rebuildBroadcast(BroadcastOp op) {
+    if (op.getAxes() != ArrayRef(axisRange(1, op.getType().getRank())))
+      return nullptr;
+    auto [element, shape] = specOf(op.getType());
+    Type type = getTensorType(builder.getContext(),
+                              {element, shape.pick(inverse(afterTaps()))});
+    return TransposeOp::create(
+        builder,
+        BroadcastOp::create(builder, type, stored(op.getInput()), op.getAxes()),
+        afterTaps());
+  }
+
+  Value rebuildOverlapAdd(OverlapAddOp op) {
+    if (toLogical.front() != 0)
+      return nullptr;
+    Relayout image(op,
+                   llvm::map_to_vector(ArrayRef(toLogical).drop_front(),
+                                       [](int64_t axis) { return axis - 1; }));
+    if (!image.keepsTaps(op.getWindow()))
+      return nullptr;
+    Value taps = stored(op.getInput());
+    return image.logical(OverlapAddOp::create(
+        builder, image.storedType(op), taps, image.stored(op.getWindow()),
+        image.stored(op.getStrides()), image.stored(op.getLow()),
+        image.stored(op.getHigh())));
   }
 
   Value logical(Value value) {
@@ -112,13 +170,36 @@ private:
   Ints toStored;
 };
 
+/// The elementwise ops from which only others of their kind lead to the
+/// function's results. No transpose that passes them can cancel.
+DenseSet<Operation *> findTail(func::FuncOp function) {
+  DenseSet<Operation *> tail;
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (isa<func::ReturnOp>(op) ||
+        (op->hasTrait<OpTrait::Elementwise>() &&
+         llvm::all_of(op->getUsers(),
+                      [&](Operation *user) { return tail.contains(user); })))
+      tail.insert(op);
+  });
+  return tail;
+}
+
 struct PropagateLayouts : graft::impl::PropagateLayoutsBase<PropagateLayouts> {
   void runOnOperation() override {
     // A constant takes any layout for nothing, so it has no say. Nothing is
     // erased until the end, which keeps the analysis free of stale values.
     const auto &constants = getAnalysis<ConstantAnalysis>();
+    DenseSet<Operation *> tail = findTail(getOperation());
+    auto needsTranspose = [&](Value operand) {
+      return !constants.isConstant(operand) &&
+             !isa_and_present<TransposeOp, BroadcastOp>(
+                 operand.getDefiningOp());
+    };
     SmallVector<Operation *> replaced;
     getOperation().walk([&](Operation *op) {
+      // So a parameter's update stays in the parameter's own layout.
+      if (tail.contains(op) && llvm::any_of(op->getOperands(), needsTranspose))
+        return;
       for (Value operand : op->getOperands()) {
         auto transpose = operand.getDefiningOp<TransposeOp>();
         if (!transpose || constants.isConstant(operand))

@@ -31,6 +31,10 @@ const char *graft_status_message(graft_status status) {
     return "cannot start a thread";
   case GRAFT_RECURSION_TOO_DEEP:
     return "recursion too deep";
+  case GRAFT_FILE_ERROR:
+    return "cannot read or write a file";
+  case GRAFT_BAD_CHECKPOINT:
+    return "the checkpoint does not fit";
   }
   return "unknown status";
 }

@@ -1,6 +1,6 @@
 //===- instance.c - Creating, calling and destroying instances ------------===//
 
-#include "graft/abi.h"
+#include "instance.h"
 
 #include "cpu_features.h"
 #include "error.h"
@@ -11,18 +11,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-/// Lies at the start of its memory, and the state and the workspace follow.
-struct graft_instance {
-  const graft_model *model;
-  char *state;
-  /// What to free; null if the caller owns the memory.
-  void *allocation;
-  /// Above 1 exactly if the instance holds a reference to the pool.
-  int threads;
-  graft_parallel_for parallel_for;
-  void *parallel_context;
-};
 
 static_assert(sizeof(graft_instance) + (size_t)2 * GRAFT_ABI1_ALIGNMENT <=
                   GRAFT_ABI1_INSTANCE_BYTES,
@@ -124,6 +112,9 @@ graft_status graft_abi1_create(const graft_model *model,
     memcpy(instance->state + parameter->offset, parameter->initial_value,
            parameter->bytes);
   }
+  if (chosen.seed != 0 && model->generator)
+    memcpy(instance->state + model->generator->offset, &chosen.seed,
+           sizeof chosen.seed);
   *out_instance = instance;
   return GRAFT_OK;
 }
@@ -136,8 +127,8 @@ void graft_abi1_destroy(graft_instance *instance) {
   free(instance->allocation);
 }
 
-static graft_status check_instance(const graft_model *model,
-                                   const graft_instance *instance) {
+graft_status graft_check_instance(const graft_model *model,
+                                  const graft_instance *instance) {
   if (!instance)
     return graft_fail(GRAFT_INVALID_ARGUMENT, "%s: the instance is null",
                       model->name);
@@ -150,7 +141,7 @@ static graft_status check_instance(const graft_model *model,
 
 graft_status graft_abi1_call(const graft_entry *entry, graft_instance *instance,
                              void *const *arguments) {
-  graft_status status = check_instance(entry->model, instance);
+  graft_status status = graft_check_instance(entry->model, instance);
   if (status != GRAFT_OK)
     return status;
   for (int64_t i = 0; i < entry->argument_count; ++i)
@@ -181,31 +172,36 @@ graft_status graft_abi1_invoke(const graft_call *caller,
   return body(&call);
 }
 
+const graft_parameter *graft_find_parameter(const graft_model *model,
+                                            const char *name) {
+  for (int64_t i = 0; i < model->parameter_count; ++i)
+    if (strcmp(model->parameters[i].name, name) == 0)
+      return &model->parameters[i];
+  return NULL;
+}
+
 /// Where the instance keeps the parameter `name`; null after a failure.
 static char *find_parameter(const graft_model *model,
                             const graft_instance *instance, const char *name,
                             const void *data, size_t size) {
-  if (check_instance(model, instance) != GRAFT_OK)
+  if (graft_check_instance(model, instance) != GRAFT_OK)
     return NULL;
   if (!name || !data) {
     graft_fail(GRAFT_INVALID_ARGUMENT, "%s: a parameter's name or data is null",
                model->name);
     return NULL;
   }
-  for (int64_t i = 0; i < model->parameter_count; ++i) {
-    const graft_parameter *parameter = &model->parameters[i];
-    if (strcmp(parameter->name, name) != 0)
-      continue;
-    if (parameter->bytes == size)
-      return instance->state + parameter->offset;
+  const graft_parameter *parameter = graft_find_parameter(model, name);
+  if (!parameter)
+    graft_fail(GRAFT_INVALID_ARGUMENT,
+               "%s: '%s' is not a parameter that the graph assigns",
+               model->name, name);
+  else if (parameter->bytes != size)
     graft_fail(GRAFT_INVALID_ARGUMENT,
                "%s: the parameter '%s' has %" PRIu64 " bytes, not %zu",
                model->name, name, parameter->bytes, size);
-    return NULL;
-  }
-  graft_fail(GRAFT_INVALID_ARGUMENT,
-             "%s: '%s' is not a parameter that the graph assigns", model->name,
-             name);
+  else
+    return instance->state + parameter->offset;
   return NULL;
 }
 

@@ -36,7 +36,7 @@ static Expected<Compilation::Loaded> load(const Request &request) {
       Compilation::open(request.graph, request.params, specs, request.settings);
   if (!compilation)
     return compilation.takeError();
-  return std::move(*compilation).load(request.entry, inputs, request.threads);
+  return std::move(*compilation).load(request.entry, inputs, request.instance);
 }
 
 /// Writes the value that `form` describes, from the outputs that begin at
@@ -115,7 +115,8 @@ Error graft::run(const Request &request) {
   if (isNpz)
     if (Error error = encodeNpz(nameOutputs(*model)).moveInto(archive))
       return error;
-  OutputFiles files({request.graph, request.params, request.inputs});
+  model->sources.push_back(request.inputs);
+  OutputFiles files(model->sources);
   if (Error error = files.write(path, [&](raw_ostream &os) {
         if (isNpz)
           os << archive;

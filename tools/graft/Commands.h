@@ -10,7 +10,7 @@ namespace graft {
 /// A parsed command line.
 struct Request {
   std::string graph;
-  std::string params;
+  std::vector<std::string> params;
   Settings settings;
   std::string output;
 
@@ -21,7 +21,7 @@ struct Request {
   // For `run` and `bench`.
   std::string entry;
   std::string inputs;
-  int threads = 0;
+  graft_options instance = GRAFT_OPTIONS_INIT;
 
   // For `bench`.
   int repeat = 100;

@@ -53,8 +53,27 @@ static CLI::App &addModelCommand(CLI::App &app, const std::string &name,
       ->type_name("FILE");
   command
       .add_option("--params", request.params,
-                  "The weights: .params, .safetensors, .npz or .json")
+                  "The weights: .params, .safetensors, .npz or .json. A later "
+                  "file overrides an earlier one")
+      ->allow_extra_args(false)
       ->type_name("FILE");
+  command.add_flag("--train", settings.training.isTraining,
+                   "Give an NNVM graph's operators their training behaviour");
+  CLI::Option *gradients =
+      command
+          .add_option("--grad", settings.training.gradients,
+                      "Make an NNVM graph also give these variables' gradients")
+          ->delimiter(',')
+          ->allow_extra_args(false)
+          ->type_name("NAME,...");
+  command
+      .add_flag(
+          "--sens", settings.training.takesSeeds,
+          "Take the heads' gradients as the input 'sens', instead of ones")
+      ->needs(gradients);
+  command.add_flag(
+      "--recompute", settings.recompute,
+      "Save memory in gradients by computing forward values again");
   command
       .add_option(
           "--max-depth", settings.maxDepth,
@@ -154,9 +173,11 @@ static CLI::App &addRunningCommand(CLI::App &app, const std::string &name,
                   "The inputs by name: .json, .npz or .safetensors")
       ->type_name("FILE");
   command
-      .add_option("--threads", request.threads,
+      .add_option("--threads", request.instance.threads,
                   "The most threads to use (default: one for each processor)")
       ->check(CLI::Range(0, 4096));
+  command.add_option("--seed", request.instance.seed,
+                     "The seed of random operators");
   return command;
 }
 

@@ -21,13 +21,18 @@ struct Settings {
   std::optional<std::string> cpu;
   std::optional<bool> optimize;
   std::optional<int64_t> maxDepth;
+  bool recompute = false;
   DimValues dims;
+  /// Only for an NNVM graph.
+  TrainingOptions training;
 };
 
 class Compilation {
 public:
-  /// Reads a graph, or IR that `emit` wrote. `weightsPath` may be empty.
-  static Expected<Compilation> open(StringRef path, StringRef weightsPath,
+  /// Reads a graph, or IR that `emit` wrote. Of weights with one name, the last
+  /// file's counts.
+  static Expected<Compilation> open(StringRef path,
+                                    ArrayRef<std::string> weightsPaths,
                                     const InputSpecs &inputs,
                                     const Settings &settings);
 
@@ -39,18 +44,20 @@ public:
     host::Interface interface;
     host::Entry entry;
     std::unique_ptr<host::Executable> executable;
+    /// The files that were read.
+    std::vector<std::string> sources;
   };
 
   /// Compiles the object that `emit` would write, and loads it. An empty
   /// `entry` is the only one, or `main`.
   Expected<Loaded> load(StringRef entry, const NamedTensors &inputs,
-                        int threads) &&;
+                        const graft_options &instance) &&;
 
 private:
   Compilation();
 
   Error readGraph(StringRef text, StringRef path, const InputSpecs &inputs,
-                  const DimValues &dims);
+                  const Settings &settings);
   Error readIR(StringRef text, StringRef path);
   Error applySettings(const Settings &settings);
   /// IR and Graft graphs declare their inputs' types, so what the user says

@@ -18,6 +18,7 @@ enum class Phase : uint8_t {
   Import,
   Specialize,
   Flatten,
+  Gradients,
   Simplify,
   Layout,
   Select,
@@ -38,6 +39,8 @@ struct PipelineOptions {
   bool optimize = true;
   /// How deep recursion may go; 0 for the default.
   int64_t maxDepth = 0;
+  /// Whether gradients compute values again where that saves memory.
+  bool recompute = false;
   /// Whether the module has generic functions, or is one function of tensors as
   /// an NNVM graph is.
   bool isGeneric = false;

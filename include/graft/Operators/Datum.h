@@ -35,9 +35,13 @@ struct Variable {
   Tensor value;
   std::function<void(Tensor)> store;
 
-  /// Refuses a value of another shape, and gives the new value.
+  /// Refuses a value of another shape, and gives the new value. No gradient
+  /// flows through an assignment.
   Tensor assign(Tensor next) const;
 };
+
+/// The instance's seed and how many random numbers it has drawn, as `u64[2]`.
+Variable generator();
 
 /// Converting one to what an operator's `build` takes refuses a value of
 /// another kind.

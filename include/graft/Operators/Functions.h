@@ -21,6 +21,9 @@ inline Tensor widen(Tensor x) { return cast(x, computeType(x.element())); }
 // Activations
 //===----------------------------------------------------------------------===//
 
+/// -1, 0 or 1.
+Tensor sign(Tensor x);
+/// Its slope at 0 is 0.
 Tensor relu(Tensor x);
 Tensor leakyRelu(Tensor x, Operand slope);
 Tensor elu(Tensor x, double alpha);
@@ -51,7 +54,8 @@ Tensor logSoftmax(Tensor x, int64_t axis);
 struct Standardized {
   Tensor values; ///< `(x - mean) / deviation`
   Tensor mean;
-  Tensor deviation; ///< `sqrt(variance + epsilon)`, of the biased variance.
+  Tensor variance;  ///< The biased one.
+  Tensor deviation; ///< `sqrt(variance + epsilon)`
 };
 Standardized standardize(Tensor x, ArrayRef<int64_t> axes, double epsilon);
 
@@ -82,6 +86,12 @@ inline int64_t firstSpaceAxis(Layout layout) {
 Tensor convolve(Tensor input, Tensor filter, Layout layout,
                 const Window &window, ArrayRef<int64_t> dilations,
                 int64_t groups);
+
+/// The transpose of `convolveChannelsLast` by the same filter and window: from
+/// its result's shape to an input with the sizes `space`.
+Tensor convolveTransposed(Tensor x, Tensor filter, const Shape &space,
+                          const Window &window, ArrayRef<int64_t> dilations,
+                          int64_t groups);
 
 /// Averages under each window. Of the padding, only `countedLow` and
 /// `countedHigh` add to the divisor.
@@ -117,6 +127,19 @@ struct RecurrentLayer {
 /// Runs over `x[time, batch, inputs]`. The state is the hidden values, then an
 /// LSTM's cells.
 ScanResult recur(const RecurrentLayer &layer, Tensor x, ArrayRef<Tensor> state);
+
+//===----------------------------------------------------------------------===//
+// Random numbers
+//===----------------------------------------------------------------------===//
+
+/// The instance's next random numbers, as f32 in [0, 1).
+Tensor drawUniform(const Shape &shape);
+
+/// True with the probability `keptShare`.
+Tensor drawMask(const Shape &shape, double keptShare);
+
+/// Zeros where `mask` is false, and the rest scaled so that the mean stays.
+Tensor dropOut(Tensor x, Tensor mask, double keptShare);
 
 } // namespace graft
 

@@ -13,6 +13,9 @@ const OperatorTable &operators();
 /// `is_np_shape`.
 inline constexpr StringRef numpyShapesHint = "__np_shape__";
 
+/// Likewise when a graph is compiled for training, MXNet's `is_train`.
+inline constexpr StringRef trainingHint = "__is_train__";
+
 /// Reads a shape as MXNet writes one that may be unknown. Classically, rank 0
 /// and a size of 0 mean "unknown". In NumPy mode both are real, and an unknown
 /// size is -1.

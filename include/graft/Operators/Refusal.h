@@ -32,6 +32,16 @@ void require(bool condition, const char *format, const Args &...args) {
     refuse(format, args...);
 }
 
+/// The result of `action`, or its refusal as an error.
+template <typename Action>
+auto catchRefusal(Action action) -> Expected<decltype(action())> {
+  try {
+    return action();
+  } catch (const Refusal &refusal) {
+    return llvm::createStringError(refusal.what());
+  }
+}
+
 } // namespace graft
 
 #endif // GRAFT_OPERATORS_REFUSAL_H

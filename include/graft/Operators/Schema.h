@@ -73,6 +73,8 @@ public:
     bool isVariadic = false;
     /// Whether a node may end its inputs before this one.
     bool isOptional = false;
+    /// Whether the operator assigns it.
+    bool isAssigned = false;
     /// For an optional input: when it is present, in words.
     StringRef condition = "";
 

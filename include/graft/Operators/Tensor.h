@@ -89,6 +89,7 @@ Tensor truncatedRemainder(Operand lhs, Operand rhs);
 Tensor maximum(Operand lhs, Operand rhs);
 Tensor minimum(Operand lhs, Operand rhs);
 Tensor pow(Operand base, Operand exponent);
+Tensor exclusiveOr(Operand lhs, Operand rhs);
 
 Tensor equal(Operand lhs, Operand rhs);
 Tensor notEqual(Operand lhs, Operand rhs);
@@ -117,10 +118,17 @@ Tensor transpose(Tensor x, ArrayRef<int64_t> permutation);
 Tensor slice(Tensor x, int64_t axis, Dim start, Dim count, int64_t stride = 1);
 
 Tensor pad(Tensor x, const Shape &low, const Shape &high, double value = 0);
+/// Along `axis`, adds `low` and `high` zeros, or drops elements where those are
+/// negative.
+Tensor cropOrPad(Tensor x, int64_t axis, Dim low, Dim high);
+/// Puts `spacing - 1` zeros between neighbours along `axis`.
+Tensor dilate(Tensor x, int64_t axis, int64_t spacing);
 Tensor concat(ArrayRef<Tensor> inputs, int64_t axis);
 
 /// Indices of any type are truncated, and clipped to the axis.
 Tensor gather(Tensor x, Tensor indices, int64_t axis);
+/// `x` plus `updates` at the places from which `gather` would take them.
+Tensor scatterAdd(Tensor x, Tensor indices, Tensor updates, int64_t axis);
 
 //===----------------------------------------------------------------------===//
 // Reductions, products and loops
@@ -144,12 +152,24 @@ struct Window {
 Tensor reduceWindow(Reduction reduction, Tensor x, const Window &window,
                     int64_t firstAxis);
 
+/// `[taps, positions...]`: what lies under each tap of a window over all axes,
+/// with `padding` beyond the edges.
+Tensor unfold(Tensor x, const Window &window, double padding);
+
+/// The reverse of `unfold`, into `shape`. Elements that meet are added.
+Tensor overlapAdd(Tensor unfolded, const Shape &shape, const Window &window);
+
 /// `[batch..., m, k]` times `[batch..., k, n]`.
 Tensor matmul(Tensor lhs, Tensor rhs);
 
 /// `[batch, space..., channels]` by `[window..., channels / groups, features]`.
 Tensor convolveChannelsLast(Tensor input, Tensor filter, const Window &window,
                             ArrayRef<int64_t> dilations, int64_t groups);
+
+/// The gradient of the filter of `convolveChannelsLast`, given that of its
+/// result.
+Tensor filterGradient(Tensor input, Tensor cotangent, const Window &window,
+                      ArrayRef<int64_t> dilations, int64_t groups);
 
 struct ScanResult {
   Tensors state;

@@ -8,6 +8,8 @@
 
 namespace graft {
 
+struct Variable;
+
 /// While it lives, this thread's `Tensor` functions add their ops through
 /// `builder`, at `loc`.
 ///
@@ -33,6 +35,8 @@ public:
 
   mlir::OpBuilder &builder;
   const mlir::Location loc;
+  /// Reads the generator's state. Set while an operator is expanded.
+  std::function<Variable()> generator;
 
 private:
   TensorScope *outer;

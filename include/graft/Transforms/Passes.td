@@ -15,6 +15,18 @@ def FoldScalesIntoProducts : Pass<"fold-scales-into-products", "::mlir::func::Fu
   let dependentDialects = ["::graft::prim::PrimDialect"];
 }
 
+def RecomputeMarked : Pass<"recompute-marked", "::mlir::func::FuncOp"> {
+  let summary = "Make gradients compute marked values again instead of keeping them";
+}
+
+def ScheduleKernels : Pass<"schedule-kernels", "::mlir::ModuleOp"> {
+  let summary = "Move up the kernels that free memory";
+}
+
+def RecomputeKernels : Pass<"recompute-kernels", "::mlir::ModuleOp"> {
+  let summary = "Choose the kernels that gradients run again, to lower the peak of memory";
+}
+
 def FormKernels : Pass<"form-kernels", "::mlir::ModuleOp"> {
   let summary = "Group primitives into kernels, each a private function";
   let options = [

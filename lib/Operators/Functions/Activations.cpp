@@ -2,11 +2,21 @@
 
 #include "graft/Operators/Functions.h"
 
+#include "graft/Operators/Gradients.h"
 #include <numbers>
 
 using namespace graft;
 
-Tensor graft::relu(Tensor x) { return maximum(x, 0); }
+Tensor graft::sign(Tensor x) {
+  return cast(x > 0, x.element()) - cast(x < 0, x.element());
+}
+
+// The rule reads the result, which the next layer keeps anyway.
+Tensor graft::relu(Tensor x) {
+  return withGradient(maximum(x, 0), x, [](Tensor cotangent, Tensor y) {
+    return where(y > 0, cotangent, 0);
+  });
+}
 
 Tensor graft::leakyRelu(Tensor x, Operand slope) {
   return where(x > 0, x, x * slope);
@@ -27,9 +37,18 @@ Tensor graft::gelu(Tensor x) {
   return 0.5 * x * (1 + erf(x * (1 / std::numbers::sqrt2)));
 }
 
-Tensor graft::sigmoid(Tensor x) { return 1 / (1 + exp(-x)); }
+// The primitives' own gradient would divide infinity by itself.
+Tensor graft::sigmoid(Tensor x) {
+  return withGradient(1 / (1 + exp(-x)), x, [](Tensor cotangent, Tensor y) {
+    return cotangent * y * (1 - y);
+  });
+}
 
 // log(1 + exp(x)), in a form that cannot overflow.
-Tensor graft::softplus(Tensor x) { return maximum(x, 0) + log1p(exp(-abs(x))); }
+Tensor graft::softplus(Tensor x) {
+  return withGradient(
+      maximum(x, 0) + log1p(exp(-abs(x))), x,
+      [&](Tensor cotangent, Tensor) { return cotangent * sigmoid(x); });
+}
 
 Tensor graft::softsign(Tensor x) { return x / (1 + abs(x)); }

@@ -2,6 +2,7 @@
 
 #include "graft/Operators/Functions.h"
 
+#include "graft/Operators/Gradients.h"
 #include <cmath>
 
 using namespace graft;
@@ -22,15 +23,25 @@ Tensor graft::alongAxis(Tensor vector, Tensor like, int64_t axis) {
 Tensor graft::softmax(Tensor x, int64_t axis, std::optional<Tensor> mask) {
   Tensor logits = mask ? where(*mask, widen(x), -HUGE_VAL) : widen(x);
   Tensor weights = exp(logits - reduce(Reduction::Max, logits, axis));
-  Tensor result = weights / reduce(Reduction::Sum, weights, axis);
+  Tensor shares = weights / reduce(Reduction::Sum, weights, axis);
   // A row that is masked throughout is 0 / 0 until here.
-  return cast(mask ? where(*mask, result, 0) : result, x.element());
+  Tensor result = withGradient(
+      mask ? where(*mask, shares, 0) : shares, logits,
+      [&](Tensor cotangent, Tensor y) {
+        return y * (cotangent - reduce(Reduction::Sum, cotangent * y, axis));
+      });
+  return cast(result, x.element());
 }
 
 Tensor graft::logSoftmax(Tensor x, int64_t axis) {
-  Tensor shifted = widen(x) - reduce(Reduction::Max, widen(x), axis);
-  return cast(shifted - log(reduce(Reduction::Sum, exp(shifted), axis)),
-              x.element());
+  Tensor logits = widen(x),
+         shifted = logits - reduce(Reduction::Max, logits, axis);
+  Tensor result = withGradient(
+      shifted - log(reduce(Reduction::Sum, exp(shifted), axis)), logits,
+      [&](Tensor cotangent, Tensor y) {
+        return cotangent - exp(y) * reduce(Reduction::Sum, cotangent, axis);
+      });
+  return cast(result, x.element());
 }
 
 Standardized graft::standardize(Tensor x, ArrayRef<int64_t> axes,
@@ -39,6 +50,13 @@ Standardized graft::standardize(Tensor x, ArrayRef<int64_t> axes,
   // everything when the mean is large.
   Tensor centre = mean(x, axes);
   Tensor centred = x - centre;
-  Tensor deviation = sqrt(mean(centred * centred, axes) + epsilon);
-  return {centred / deviation, centre, deviation};
+  Tensor variance = mean(centred * centred, axes),
+         deviation = sqrt(variance + epsilon);
+  // Of the large tensors, this rule keeps only the result.
+  Tensor values =
+      withGradient(centred / deviation, x, [&](Tensor cotangent, Tensor y) {
+        Tensor shift = mean(cotangent, axes);
+        return (cotangent - shift - y * mean(cotangent * y, axes)) / deviation;
+      });
+  return {values, centre, variance, deviation};
 }

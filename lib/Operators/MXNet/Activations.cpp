@@ -35,6 +35,7 @@ struct LeakyRelu {
   double slope = 0.25;
   double lowerBound = 0.125;
   double upperBound = 0.334;
+  bool isTraining = false;
 
   void describe(Schema &schema) {
     schema.summary("Applies an activation function that lets some of a "
@@ -48,10 +49,12 @@ struct LeakyRelu {
                    {"selu", Kind::Selu}});
     schema.attr("slope", slope, "The factor below zero, for leaky and elu");
     schema.attr("lower_bound", lowerBound,
-                "For rrelu, whose slope is the mean of the bounds");
+                "For rrelu, whose slope is random in training and otherwise "
+                "the mean of the bounds");
     schema.attr("upper_bound", upperBound, "For rrelu");
     schema.input("data");
     schema.weight("gamma").when(kind == Kind::Prelu, "for prelu");
+    isTraining = schema.has(trainingHint);
   }
 
   static void infer(TypeFlow &flow) {
@@ -93,10 +96,47 @@ struct LeakyRelu {
     case Kind::Selu:
       return selu(x);
     case Kind::Rrelu:
+      if (isTraining)
+        return leakyRelu(x, lowerBound +
+                                (upperBound - lowerBound) *
+                                    cast(drawUniform(x.shape()), x.element()));
       return leakyRelu(x, (lowerBound + upperBound) / 2);
     default:
       return leakyRelu(x, slope);
     }
+  }
+};
+
+struct Dropout : KeepsType {
+  double droppedShare = 0.5;
+  bool isAlwaysOn = false;
+  Ints sharedAxes;
+  bool isTraining = false;
+
+  void describe(Schema &schema) {
+    schema.summary("In training, zeros elements at random and divides the rest "
+                   "by `1 - p`.");
+    schema.attr("p", droppedShare, "The probability that an element is dropped")
+        .atLeast(0);
+    schema.choice("mode", isAlwaysOn, "Whether inference drops elements too",
+                  {{"always", true}, {"training", false}});
+    schema.attr("axes", sharedAxes,
+                "The axes along which elements share their fate");
+    schema.ignore({"cudnn_off"});
+    schema.input("data");
+    isTraining = schema.has(trainingHint);
+  }
+
+  Tensor build(Tensor data) const {
+    require(droppedShare <= 1, "'p' must be at most 1, but got {0}",
+            AttributeSyntax<double>::print(droppedShare));
+    if (droppedShare == 0 || !(isTraining || isAlwaysOn))
+      return data;
+    requireFloat(data);
+    Shape shape = data.shape();
+    for (int64_t axis : sharedAxes)
+      shape[data.axis(axis)] = 1;
+    return dropOut(data, drawMask(shape, 1 - droppedShare), 1 - droppedShare);
   }
 };
 
@@ -152,6 +192,7 @@ struct Softmax {
 
 void mxnet::populateActivationOps(OperatorTable &table) {
   table.add<Activation>("Activation");
+  table.add<Dropout>("Dropout");
   table.add<LeakyRelu>("LeakyReLU");
   table.add<Softmax>("softmax");
 }

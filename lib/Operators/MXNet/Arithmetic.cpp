@@ -66,6 +66,7 @@ struct Clip : KeepsType {
     // crossed.
     if (least > greatest)
       return where(data > greatest, full(data.spec(), greatest), least);
+    // A tie goes to the left operand, so the slope at either bound is 1.
     return minimum(maximum(data, least), greatest);
   }
 };

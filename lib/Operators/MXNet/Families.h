@@ -11,6 +11,7 @@ namespace graft::mxnet {
 void populateActivationOps(OperatorTable &table);
 void populateArithmeticOps(OperatorTable &table);
 void populateLinearOps(OperatorTable &table);
+void populateLossOps(OperatorTable &table);
 void populateNormalizationOps(OperatorTable &table);
 void populateRecurrentOps(OperatorTable &table);
 void populateShapeOps(OperatorTable &table);

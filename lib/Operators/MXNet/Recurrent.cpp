@@ -35,6 +35,7 @@ struct Rnn {
   std::optional<double> clipMax;
   bool clipNan = false;
   bool useLengths = false;
+  bool isTraining = false;
 
   void describe(Schema &schema) {
     schema.summary("Recurrent layers over `data[time, batch, inputs]`. "
@@ -55,8 +56,10 @@ struct Rnn {
         .atLeast(1);
     schema.attr("bidirectional", bidirectional,
                 "Whether each layer also runs backwards");
-    schema.attr("p", dropout,
-                "Dropout between layers, which matters only in training");
+    schema
+        .attr("p", dropout,
+              "In training, the probability of dropout between layers")
+        .atLeast(0);
     schema.attr("state_outputs", stateOutputs,
                 "Whether the last states are outputs too");
     schema
@@ -78,6 +81,7 @@ struct Rnn {
     schema.input("state_cell").when(cell == Cell::Lstm, "for lstm");
     schema.input("sequence_length")
         .when(useLengths, "with use_sequence_length");
+    isTraining = schema.has(trainingHint);
     schema.outputs(stateOutputs ? 2 + (cell == Cell::Lstm) : 1);
   }
 
@@ -136,6 +140,8 @@ struct Rnn {
     Tensor x = widen(data);
     SmallVector<Tensors> lastStates(initial.size());
     for (int64_t depth = 0; depth < layers; ++depth) {
+      if (depth > 0 && isTraining && dropout > 0)
+        x = dropOut(x, drawMask(x.shape(), 1 - dropout), 1 - dropout);
       Tensors outputs;
       for (int64_t direction = 0; direction < directions(); ++direction) {
         RecurrentLayer layer{

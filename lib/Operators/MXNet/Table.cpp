@@ -10,6 +10,7 @@ const OperatorTable &mxnet::operators() {
     mxnet::populateActivationOps(result);
     mxnet::populateArithmeticOps(result);
     mxnet::populateLinearOps(result);
+    mxnet::populateLossOps(result);
     mxnet::populateNormalizationOps(result);
     mxnet::populateRecurrentOps(result);
     mxnet::populateShapeOps(result);

@@ -182,6 +182,30 @@ struct MatMul {
   }
 };
 
+struct Dropout {
+  double keptShare = 0.5;
+
+  void describe(Schema &schema) {
+    schema.summary("Zeros elements at random, and divides the rest by "
+                   "`keep_prob`. Gives that and the mask. It draws from "
+                   "the instance's generator.");
+    schema.attr("keep_prob", keptShare,
+                "The probability that an element stays");
+    schema.ignore({"Seed0", "Seed1"});
+    schema.input("x");
+  }
+
+  Datum build(Tensor x) const {
+    require(keptShare > 0 && keptShare <= 1,
+            "'keep_prob' must be in (0, 1], but got {0}",
+            AttributeSyntax<double>::print(keptShare));
+    require(isFloat(x.element()), "'x' must hold floats, but got {0}",
+            x.spec());
+    Tensor mask = drawMask(x.shape(), keptShare);
+    return {Datum::Tuple{Datum(dropOut(x, mask, keptShare)), Datum(mask)}};
+  }
+};
+
 struct LogSoftmax {
   int64_t axis = -1;
 
@@ -198,6 +222,7 @@ struct LogSoftmax {
 void mindspore::populateNeuralOps(OperatorTable &table) {
   table.add<BiasAdd>("BiasAdd");
   table.add<Conv2D>("Conv2D");
+  table.add<Dropout>("Dropout");
   table.add<LogSoftmax>("LogSoftmax");
   table.add<MatMul>("MatMul");
   table.add<MaxPool>("MaxPool");

@@ -1,6 +1,7 @@
 //===- State.cpp - MindSpore's assignments and optimizers -----------------===//
 
 #include "Families.h"
+#include "graft/Operators/Gradients.h"
 
 using namespace graft;
 using namespace graft::mindspore;
@@ -54,7 +55,9 @@ struct ApplyMomentum {
            decay = asTensor(momentum, element);
     Tensor velocity = accumulation.assign(accumulation.value * decay + slope);
     Tensor step = nesterov ? velocity * decay + slope : velocity;
-    return variable.assign(variable.value - step * asTensor(rate, element));
+    Tensor next = variable.value - step * asTensor(rate, element);
+    return withoutGradient(variable.assign(next),
+                           {next, variable.value, accumulation.value, slope});
   }
 };
 } // namespace

@@ -8,6 +8,7 @@ graft_library(GraftCPU
   KernelBuilder.cpp
   LoopNest.cpp
   PackedProduct.cpp
+  Scatter.cpp
   SelectKernels.cpp
   Tiling.cpp
 

@@ -16,8 +16,8 @@ using namespace graft::prim;
 ElementEmitter::ElementEmitter(KernelBuilder &builder, func::FuncOp source,
                                ValueRange memrefs, Options options)
     : builder(builder), options(options),
-      result(source.front().getTerminator()->getOperand(0)),
-      resultBuffer(memrefs.back()) {
+      results(source.front().getTerminator()->getOperands()),
+      resultBuffers(memrefs.take_back(results.size())) {
   for (auto [tensor, buffer] : llvm::zip(source.getArguments(), memrefs))
     buffers[tensor] = buffer;
 }
@@ -32,15 +32,23 @@ Value ElementEmitter::scoped(int64_t count, function_ref<Value()> body) {
 
 void ElementEmitter::emitStore(Value tensor, const Index &offset, int64_t count,
                                const Index &target) {
-  Value elements = scoped(count, [&] { return at(tensor, offset); });
-  builder.store(arithmetic(tensor).toStorage(elements), resultBuffer, target);
+  // All loads come before any store, since a result may replace an argument.
+  SmallVector<Value> stored;
+  scoped(count, [&] {
+    for (Value each :
+         llvm::concat<Value>(ValueRange(tensor), results.drop_front()))
+      stored.push_back(arithmetic(each).toStorage(at(each, offset)));
+    return Value();
+  });
+  for (auto [elements, buffer] : llvm::zip_equal(stored, resultBuffers))
+    builder.store(elements, buffer, target);
 }
 
 void ElementEmitter::emitEpilogue(Value anchor, Value elements,
                                   const Index &offset) {
   int64_t count = cast<VectorType>(elements.getType()).getNumElements();
   known.push_back({anchor, offset, count, elements});
-  emitStore(result, offset, count, offset);
+  emitStore(getResult(), offset, count, offset);
   known.pop_back();
 }
 
@@ -71,7 +79,8 @@ Value ElementEmitter::compute(Operation *op, const Index &offset) {
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](ReshapeOp reshape) { return at(reshape.getInput(), offset); })
       .Case<ConstantOp, IotaOp, BroadcastOp, TransposeOp, SliceOp, PadOp,
-            GatherOp, ReduceOp, ReduceWindowOp, MatMulOp, ConvOp>(
+            GatherOp, UnfoldOp, ReduceOp, ReduceWindowOp, OverlapAddOp,
+            MatMulOp, ConvOp, ConvFilterGradOp>(
           [&](auto known) { return compute(known, offset); })
       .Default([&](Operation *) { return computeElementwise(op, offset); });
 }
@@ -157,7 +166,7 @@ Value ElementEmitter::compute(PadOp op, const Index &offset) {
   for (auto [index, low] : llvm::zip_equal(indices, op.getLow()))
     index = index + -low.value();
   return guarded(
-      op.getInput(), indices, at(op.getValue(), Index(0)),
+      sizesOf(op.getInput()), indices, at(op.getValue(), Index(0)),
       [&](ArrayRef<Index> inside) { return at(op.getInput(), inside); });
 }
 
@@ -168,16 +177,35 @@ Value ElementEmitter::compute(GatherOp op, const Index &offset) {
   Index position =
       Index::flatten(ArrayRef(first, last), sizesOf(op.getIndices()));
 
-  // Where all lanes share one index, they can still be neighbours in the input.
+  Index chosen =
+      indexAt(op.getIndices(), position, sizesOf(op.getInput())[op.getAxis()]);
+  indices.insert(indices.erase(first, last), chosen);
+  return at(op.getInput(), indices);
+}
+
+Value ElementEmitter::compute(UnfoldOp op, const Index &offset) {
+  Indices origin = indicesIn(op, offset), indices;
+  for (auto [index, tap, stride, low] :
+       llvm::zip_equal(llvm::drop_begin(origin),
+                       origin.front().unflatten(builder, op.getWindow(), lanes),
+                       op.getStrides(), op.getLow()))
+    indices.push_back(index * stride + tap + -low.value());
+  return guarded(
+      sizesOf(op.getInput()), indices, at(op.getValue(), Index(0)),
+      [&](ArrayRef<Index> inside) { return at(op.getInput(), inside); });
+}
+
+Index ElementEmitter::indexAt(Value indices, const Index &position,
+                              int64_t size) {
+  // Where all lanes share one index, they can still be neighbours in what it
+  // indexes.
   int64_t count = position.isUniform() ? 1 : lanes;
-  Value chosen = scoped(count, [&] { return at(op.getIndices(), position); });
+  Value chosen = scoped(count, [&] { return at(indices, position); });
   chosen = arith::IndexCastOp::create(
       builder, VectorType::get(count, builder.getIndexType()), chosen);
-  if (count == 1)
-    chosen = vector::ExtractOp::create(builder, chosen, 0);
-  indices.insert(indices.erase(first, last),
-                 clamp(chosen, sizesOf(op.getInput())[op.getAxis()]));
-  return at(op.getInput(), indices);
+  return clamp(count == 1 ? vector::ExtractOp::create(builder, chosen, 0)
+                          : chosen,
+               size);
 }
 
 Index ElementEmitter::clamp(Value index, int64_t size) {
@@ -188,16 +216,17 @@ Index ElementEmitter::clamp(Value index, int64_t size) {
   return Index::variable(index, 0, size - 1);
 }
 
-Value ElementEmitter::guarded(Value tensor, Indices indices, Value outside,
+Value ElementEmitter::guarded(ArrayRef<int64_t> sizes, Indices indices,
+                              Value outside,
                               function_ref<Value(ArrayRef<Index>)> inside) {
-  for (auto [index, size] : llvm::zip_equal(indices, sizesOf(tensor)))
+  for (auto [index, size] : llvm::zip_equal(indices, sizes))
     if (size == 0 || index.high() < 0 || index.low() >= size)
       return outside;
 
   // What all lanes agree on is a branch. Otherwise each lane reads the nearest
   // element, and a mask discards it.
   Value taken, mask;
-  for (auto [index, size] : llvm::zip_equal(indices, sizesOf(tensor))) {
+  for (auto [index, size] : llvm::zip_equal(indices, sizes)) {
     if (index.isWithin(size))
       continue;
     Value value = index.emit(builder, lanes);

@@ -25,12 +25,14 @@ public:
   };
 
   /// `source` is the kernel as primitives. `buffers` has a flat memref for each
-  /// of its arguments, then for its result.
+  /// of its arguments, then for each of its results.
   ElementEmitter(KernelBuilder &builder, mlir::func::FuncOp source,
                  mlir::ValueRange buffers, Options options);
 
   KernelBuilder &getBuilder() const { return builder; }
-  mlir::Value getResult() const { return result; }
+  /// The first result. Any others have as many elements, and are stored along
+  /// with it.
+  mlir::Value getResult() const { return results.front(); }
 
   /// The memref behind `tensor`, which must be one of the kernel's arguments.
   mlir::Value bufferOf(mlir::Value tensor) const {
@@ -46,6 +48,10 @@ public:
   /// itself: finishes and stores them.
   void emitEpilogue(mlir::Value anchor, mlir::Value elements,
                     const Index &offset);
+
+  /// The whole of a kernel that ends in `op`, in vectors of at most `width`
+  /// lanes.
+  void emitScatter(prim::ScatterAddOp op, int64_t width);
 
 private:
   using Indices = SmallVector<Index, 4>;
@@ -75,16 +81,30 @@ private:
   mlir::Value compute(prim::SliceOp op, const Index &offset);
   mlir::Value compute(prim::PadOp op, const Index &offset);
   mlir::Value compute(prim::GatherOp op, const Index &offset);
+  mlir::Value compute(prim::UnfoldOp op, const Index &offset);
+  mlir::Value compute(prim::OverlapAddOp op, const Index &offset);
+  mlir::Value compute(prim::ConvFilterGradOp op, const Index &offset);
   mlir::Value compute(prim::ReduceOp op, const Index &offset);
   mlir::Value compute(prim::ReduceWindowOp op, const Index &offset);
   mlir::Value compute(prim::MatMulOp op, const Index &offset);
   mlir::Value compute(prim::ConvOp op, const Index &offset);
 
-  /// `inside(indices)` in the lanes where `indices` lie within `tensor`, and
+  /// `inside(indices)` in the lanes where `indices` lie within `sizes`, and
   /// `outside` in the others.
-  mlir::Value guarded(mlir::Value tensor, Indices indices, mlir::Value outside,
+  mlir::Value guarded(ArrayRef<int64_t> sizes, Indices indices,
+                      mlir::Value outside,
                       function_ref<mlir::Value(ArrayRef<Index>)> inside);
   Index clamp(mlir::Value index, int64_t size);
+
+  /// The element of `indices` at `position`, as an index into an axis of
+  /// `size`.
+  Index indexAt(mlir::Value indices, const Index &position, int64_t size);
+
+  /// Where the tap `taps` of a convolution reads its input, for the result at
+  /// `origin`. The last of each is a channel.
+  template <typename Op>
+  Indices underTap(Op op, ArrayRef<Index> origin, ArrayRef<Index> taps,
+                   int64_t features);
 
   /// Applies `step` at each position in `extents`.
   mlir::Value fold(ArrayRef<int64_t> extents, mlir::Value initial, Step step);
@@ -97,8 +117,8 @@ private:
 
   KernelBuilder &builder;
   Options options;
-  mlir::Value result;
-  mlir::Value resultBuffer;
+  mlir::ValueRange results;
+  mlir::ValueRange resultBuffers;
   llvm::DenseMap<mlir::Value, mlir::Value> buffers;
   int64_t lanes = 1;
   std::vector<Known> known;

@@ -113,9 +113,35 @@ Value ElementEmitter::compute(ReduceWindowOp op, const Index &offset) {
              llvm::zip_equal(origin, taps, op.getStrides(), op.getLow()))
           indices.push_back(index * stride + tap + -low.value());
         return guarded(
-            op.getInput(), indices, sum, [&](ArrayRef<Index> inside) {
+            sizesOf(op.getInput()), indices, sum, [&](ArrayRef<Index> inside) {
               return math.binary(op.getKind(), sum, at(op.getInput(), inside));
             });
+      });
+}
+
+Value ElementEmitter::compute(OverlapAddOp op, const Index &offset) {
+  Arithmetic math = arithmetic(op);
+  // The last window that covers the element, and the tap with which it does.
+  Indices windows, taps;
+  for (auto [index, stride, low] :
+       llvm::zip_equal(indicesIn(op, offset), op.getStrides(), op.getLow()))
+    std::tie(windows.emplace_back(), taps.emplace_back()) =
+        (index + low.value()).divide(builder, stride, lanes);
+  Ints sizes(op.getWindow());
+  llvm::append_range(sizes, sizesOf(op.getInput()).drop_front());
+  return fold(
+      op.getOverlaps(), math.identity(BinaryKind::Add, lanes),
+      [&](ArrayRef<Index> earlier, Value sum) {
+        Indices indices;
+        for (auto [tap, steps, stride] :
+             llvm::zip_equal(taps, earlier, op.getStrides()))
+          indices.push_back(tap + steps * stride);
+        for (auto [window, steps] : llvm::zip_equal(windows, earlier))
+          indices.push_back(window + steps * -1);
+        return guarded(sizes, indices, sum, [&](ArrayRef<Index> inside) {
+          return math.binary(BinaryKind::Add, sum,
+                             at(op.getInput(), Index::flatten(inside, sizes)));
+        });
       });
 }
 
@@ -132,34 +158,59 @@ Value ElementEmitter::compute(MatMulOp op, const Index &offset) {
               });
 }
 
-Value ElementEmitter::compute(ConvOp op, const Index &offset) {
-  Arithmetic math = arithmetic(op);
-  Indices origin = indicesIn(op, offset);
-  // The window's axes and then the group's channels, which is the order of the
-  // filter.
-  ArrayRef<int64_t> extents = sizesOf(op.getFilter()).drop_back();
-  const Index &feature = origin.back();
+template <typename Op>
+ElementEmitter::Indices ElementEmitter::underTap(Op op, ArrayRef<Index> origin,
+                                                 ArrayRef<Index> taps,
+                                                 int64_t features) {
+  Indices indices{origin.front()};
+  for (auto [index, tap, stride, dilation, low] :
+       llvm::zip(origin.drop_front(), taps, op.getStrides(), op.getDilations(),
+                 op.getLow()))
+    indices.push_back(index * stride + tap * dilation + -low.value());
   auto groups = static_cast<int64_t>(op.getGroups());
   Index group =
       groups == 1
           ? 0
-          : feature.divide(builder, sizesOf(op).back() / groups, lanes).first;
+          : origin.back().divide(builder, features / groups, lanes).first;
+  indices.push_back(group * (sizesOf(op.getInput()).back() / groups) +
+                    taps.back());
+  return indices;
+}
 
-  return fold(extents, math.identity(BinaryKind::Add, lanes),
+Value ElementEmitter::compute(ConvOp op, const Index &offset) {
+  Arithmetic math = arithmetic(op);
+  Indices origin = indicesIn(op, offset);
+  return fold(sizesOf(op.getFilter()).drop_back(),
+              math.identity(BinaryKind::Add, lanes),
               [&](ArrayRef<Index> taps, Value sum) {
-                Indices inInput{origin.front()}, inFilter(taps);
-                for (auto [index, tap, stride, dilation, low] :
-                     llvm::zip(llvm::drop_begin(origin), taps, op.getStrides(),
-                               op.getDilations(), op.getLow()))
-                  inInput.push_back(index * stride + tap * dilation +
-                                    -low.value());
-                inInput.push_back(group * extents.back() + taps.back());
-                inFilter.push_back(feature);
-                return guarded(op.getInput(), inInput, sum,
-                               [&](ArrayRef<Index> inside) {
+                Indices inFilter(taps);
+                inFilter.push_back(origin.back());
+                return guarded(sizesOf(op.getInput()),
+                               underTap(op, origin, taps, sizesOf(op).back()),
+                               sum, [&](ArrayRef<Index> inside) {
                                  Value factor = at(op.getInput(), inside);
                                  return math.multiplyAdd(
                                      factor, at(op.getFilter(), inFilter), sum);
+                               });
+              });
+}
+
+Value ElementEmitter::compute(ConvFilterGradOp op, const Index &offset) {
+  Arithmetic math = arithmetic(op);
+  Indices taps = indicesIn(op, offset);
+  Index feature = taps.pop_back_val();
+  return fold(sizesOf(op.getCotangent()).drop_back(),
+              math.identity(BinaryKind::Add, lanes),
+              [&](ArrayRef<Index> pixel, Value sum) {
+                Indices origin(pixel);
+                origin.push_back(feature);
+                return guarded(sizesOf(op.getInput()),
+                               underTap(op, origin, taps, sizesOf(op).back()),
+                               sum, [&](ArrayRef<Index> inside) {
+                                 Value factor = at(op.getInput(), inside);
+                                 return math.multiplyAdd(
+                                     factor, at(op.getCotangent(), origin),
+                                     sum);
                                });
               });
 }

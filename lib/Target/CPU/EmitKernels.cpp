@@ -49,8 +49,16 @@ static func::FuncOp declareKernel(func::FuncOp source) {
   kernel.setPrivate();
   // Inputs may be one buffer, but `noalias` speaks only of memory that is
   // written.
+  auto isInPlace = [&](unsigned position) {
+    return source.getArgAttr(position, host::HostDialect::inPlaceAttr) !=
+           nullptr;
+  };
+  bool overwrites =
+      llvm::any_of(llvm::seq(source.getNumArguments()), isInPlace);
   for (unsigned position : llvm::seq(kernel.getNumArguments() - 1))
-    kernel.setArgAttr(position, "llvm.noalias", builder.getUnitAttr());
+    if (position < source.getNumArguments() ? !isInPlace(position)
+                                            : !overwrites)
+      kernel.setArgAttr(position, "llvm.noalias", builder.getUnitAttr());
   return kernel;
 }
 
@@ -100,7 +108,10 @@ struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
         {.reductionLanes = loopLanes, .unrollLimit = tune ? 9 : 1});
 
     Operation *anchor = findAnchor(source);
-    if (isa_and_present<PackedMatMulOp, PackedConvOp>(anchor))
+    if (auto scatter = elements.getResult().getDefiningOp<prim::ScatterAddOp>())
+      elements.emitScatter(scatter, loopLanes);
+    else if (isa_and_present<PackedMatMulOp, PackedConvOp, StridedMatMulOp>(
+                 anchor))
       emitPackedProduct(elements, anchor, unit);
     else if (reducesNeighbours(anchor))
       emitLoopNest(elements, 1);

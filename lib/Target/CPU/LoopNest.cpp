@@ -46,19 +46,10 @@ static Ints chooseLoops(Value tensor, std::set<int64_t> cuts) {
 
 /// Roughly how many operations one element of the kernel's result takes.
 static int64_t workPerElement(Value result) {
-  int64_t elements = llvm::product_of(sizesOf(result)), work = 1;
-  for (Operation &op : *result.getParentBlock()) {
-    if (auto reduce = dyn_cast<prim::ReduceOp>(op))
-      work += llvm::product_of(sizesOf(reduce.getInput())) / elements;
-    else if (auto pool = dyn_cast<prim::ReduceWindowOp>(op))
-      work += llvm::product_of(pool.getWindow());
-    else if (auto product = dyn_cast<prim::MatMulOp>(op))
-      work += sizesOf(product.getLhs()).back();
-    else if (auto conv = dyn_cast<prim::ConvOp>(op))
-      work += llvm::product_of(sizesOf(conv.getFilter()).drop_back());
-    else
-      work += op.hasTrait<OpTrait::Elementwise>();
-  }
+  int64_t work = 1;
+  for (auto op : result.getParentBlock()->getOps<FusibleOpInterface>())
+    if (op.getFusionRole() != prim::FusionRole::View)
+      work += op.getTermCount();
   return work;
 }
 

@@ -19,6 +19,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace graft;
@@ -36,16 +37,17 @@ struct Geometry {
 
   int64_t batch;
   int64_t columns;
-  int64_t lhsBatchStride;
   int64_t resultBatchStride;
   int64_t resultRowStride;
-  /// Row numbers are row-major over these axes of `lhs`.
+  /// Batch numbers are row-major over these axes of `lhs`.
+  SmallVector<Axis> batchAxes;
+  /// Likewise for the rows and the depth.
   SmallVector<Axis> rowAxes;
-  /// Likewise for the depth. The last has stride 1.
   SmallVector<Axis> depthAxes;
 
   static Geometry of(PackedMatMulOp op);
   static Geometry of(PackedConvOp op);
+  static Geometry of(StridedMatMulOp op);
 
   static Ints extents(ArrayRef<Axis> axes) {
     return llvm::map_to_vector<4>(axes, [](Axis axis) { return axis.extent; });
@@ -83,7 +85,7 @@ private:
 
   void emitAt(const Index &batch, const Index &tileNumber, const Index &panel);
   void emitTile(const Tile &tile);
-  Index startOfRow(const Index &batch, const Index &row);
+  Index offsetAlong(ArrayRef<Geometry::Axis> axes, const Index &number);
   std::optional<Index> startOfPrefetch(const Tile &tile);
   Values emitDepth(const Streams &streams, size_t axis, const Index &inLhs,
                    const Index &k, ValueRange sums);
@@ -111,8 +113,13 @@ private:
 Geometry Geometry::of(PackedMatMulOp op) {
   int64_t rows = sizesOf(op)[1], columns = sizesOf(op)[2],
           depth = sizesOf(op.getLhs())[2];
-  return {sizesOf(op)[0], columns,         rows * depth, rows * columns,
-          columns,        {{rows, depth}}, {{depth, 1}}};
+  return {sizesOf(op)[0],
+          columns,
+          rows * columns,
+          columns,
+          {{sizesOf(op)[0], rows * depth}},
+          {{rows, depth}},
+          {{depth, 1}}};
 }
 
 Geometry Geometry::of(PackedConvOp op) {
@@ -120,10 +127,13 @@ Geometry Geometry::of(PackedConvOp op) {
   SmallVector<int64_t> strides = computeStrides(input);
   int64_t groups = sizesOf(op.getFilter()).front(),
           channels = input.back() / groups, features = output.back() / groups;
-  Geometry geometry{
-      groups,   features,      channels,
-      features, output.back(), {{output.front(), strides.front()}},
-      {}};
+  Geometry geometry{groups,
+                    features,
+                    features,
+                    output.back(),
+                    {{groups, channels}},
+                    {{output.front(), strides.front()}},
+                    {}};
   for (auto [size, stride, step, taps, dilation] :
        llvm::zip(output.drop_front(), llvm::drop_begin(strides),
                  op.getStrides(), op.getWindow(), op.getDilations())) {
@@ -138,14 +148,34 @@ Geometry Geometry::of(PackedConvOp op) {
   return geometry;
 }
 
+Geometry Geometry::of(StridedMatMulOp op) {
+  ArrayRef<int64_t> result = sizesOf(op);
+  Geometry geometry{result[0], result[2], result[1] * result[2], result[2], {},
+                    {},        {}};
+  for (auto [axis, size, stride] :
+       llvm::enumerate(op.getSizes(), op.getStrides())) {
+    SmallVector<Axis> &axes = axis < op.getBatchRank() ? geometry.batchAxes
+                              : axis < op.getBatchRank() + op.getRowRank()
+                                  ? geometry.rowAxes
+                                  : geometry.depthAxes;
+    // Axes that continue each other become one.
+    int64_t outer = !axes.empty() && axes.back().stride == size * stride
+                        ? axes.pop_back_val().extent
+                        : 1;
+    axes.push_back({outer * size, stride});
+  }
+  return geometry;
+}
+
 ProductEmitter::ProductEmitter(ElementEmitter &elements, Operation *op,
                                const VectorUnit &unit)
     : elements(elements), builder(elements.getBuilder()),
       product(op->getResult(0)), lhs(elements.bufferOf(op->getOperand(0))),
       rhs(elements.bufferOf(op->getOperand(1))),
       math(builder, prim::specOf(product).element),
-      geometry(isa<PackedConvOp>(op) ? Geometry::of(cast<PackedConvOp>(op))
-                                     : Geometry::of(cast<PackedMatMulOp>(op))) {
+      geometry(TypeSwitch<Operation *, Geometry>(op)
+                   .Case<PackedConvOp, PackedMatMulOp, StridedMatMulOp>(
+                       [](auto known) { return Geometry::of(known); })) {
   ArrayRef<int64_t> packed = sizesOf(op->getOperand(1));
   elementBytes = traits(prim::specOf(product).element).bytes;
   rows = llvm::product_of(Geometry::extents(geometry.rowAxes));
@@ -176,7 +206,9 @@ ProductEmitter::Values ProductEmitter::emitSteps(const Streams &streams,
         });
     Value *sum = sums.begin();
     for (const Index &rowStart : streams.rowStarts) {
-      Value factor = builder.load(lhs, rowStart + inLhs + step, lanes);
+      Value factor = builder.load(
+          lhs, rowStart + inLhs + step * geometry.depthAxes.back().stride,
+          lanes);
       for (Value column : columns) {
         *sum = math.multiplyAdd(factor, column, *sum);
         ++sum;
@@ -211,21 +243,21 @@ ProductEmitter::emitDepth(const Streams &streams, size_t axis,
                 builder, rhs, (start + offset).emitLane(builder),
                 /*isWrite=*/false, /*localityHint=*/2, /*isDataCache=*/true);
         }
-        return emitSteps(streams, inLhs + group * unroll,
+        return emitSteps(streams, inLhs + group * unroll * stride,
                          k * extent + group * unroll, unroll, carried);
       });
   int64_t done = extent - extent % unroll;
-  return emitSteps(streams, inLhs + done, k * extent + done, extent - done,
-                   result);
+  return emitSteps(streams, inLhs + done * stride, k * extent + done,
+                   extent - done, result);
 }
 
-Index ProductEmitter::startOfRow(const Index &batch, const Index &row) {
-  Index start = batch * geometry.lhsBatchStride;
+Index ProductEmitter::offsetAlong(ArrayRef<Geometry::Axis> axes,
+                                  const Index &number) {
+  Index offset;
   for (auto [index, axis] : llvm::zip_equal(
-           row.unflatten(builder, Geometry::extents(geometry.rowAxes), 1),
-           geometry.rowAxes))
-    start = start + index * axis.stride;
-  return start;
+           number.unflatten(builder, Geometry::extents(axes), 1), axes))
+    offset = offset + index * axis.stride;
+  return offset;
 }
 
 /// Large weights come from main memory. While one panel is in use, its tiles
@@ -249,8 +281,10 @@ void ProductEmitter::emitTile(const Tile &tile) {
                   (tile.batch * panels + tile.panel) * depth * panelWidth,
                   divideCeilSigned(tile.width, lanes),
                   startOfPrefetch(tile)};
+  Index matrixStart = offsetAlong(geometry.batchAxes, tile.batch);
   for (int64_t row : llvm::seq(tile.height))
-    streams.rowStarts.push_back(startOfRow(tile.batch, tile.firstRow + row));
+    streams.rowStarts.push_back(
+        matrixStart + offsetAlong(geometry.rowAxes, tile.firstRow + row));
   Values sums = emitDepth(streams, 0, 0, 0,
                           Values(tile.height * streams.vectors,
                                  math.identity(prim::BinaryKind::Add, lanes)));

@@ -12,7 +12,7 @@ namespace graft::cpu {
 /// of primitives.
 void emitLoopNest(ElementEmitter &elements, int64_t lanes);
 
-/// Register-blocked tiles for a `cpu.packed_matmul` or a `cpu.packed_conv`,
+/// Register-blocked tiles for a product of the `cpu` dialect,
 /// each followed by its epilogue.
 void emitPackedProduct(ElementEmitter &elements, mlir::Operation *product,
                        const VectorUnit &unit);

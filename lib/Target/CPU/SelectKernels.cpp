@@ -14,6 +14,8 @@
 #include "Tiling.h"
 #include "graft/Operators/Functions.h"
 #include "graft/Operators/TensorScope.h"
+#include "graft/Transforms/ConstantAnalysis.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace graft::cpu {
@@ -37,12 +39,15 @@ static Tensor create(const TensorSpec &result, const Args &...args) {
 namespace {
 class Selector {
 public:
-  explicit Selector(VectorUnit unit) : unit(unit) {}
+  Selector(VectorUnit unit, const ConstantAnalysis &constants)
+      : unit(unit), constants(constants) {}
 
   /// Each gives the result in any shape and in the type of its sums, or nothing
   /// to keep the primitive.
   std::optional<Tensor> select(prim::MatMulOp op) const;
   std::optional<Tensor> select(prim::ConvOp op) const;
+  std::optional<Tensor> select(prim::ConvFilterGradOp op) const;
+  static std::optional<Tensor> select(prim::ReduceOp op);
 
 private:
   /// Packs `[batch, depth, columns]` for multiplication by `rows` rows.
@@ -50,7 +55,12 @@ private:
   /// `[batch, rows, depth]` times `[batch, depth, columns]`.
   Tensor multiply(Tensor lhs, Tensor rhs) const;
 
+  /// Whether the transpose of `op` takes less copying to compute than `op`
+  /// itself.
+  bool prefersTranspose(prim::MatMulOp op) const;
+
   VectorUnit unit;
+  const ConstantAnalysis &constants;
 };
 } // namespace
 
@@ -71,39 +81,74 @@ Tensor Selector::multiply(Tensor lhs, Tensor rhs) const {
       TensorScope::unwrap(lhs), TensorScope::unwrap(pack(rhs, lhs.dim(1))));
 }
 
+bool Selector::prefersTranspose(prim::MatMulOp op) const {
+  // A transposing copy moves one element at a time, and a plain one a vector.
+  constexpr int64_t transposing = 4, plain = 1;
+  auto costOf = [&](mlir::Value matrix, bool isPacked,
+                    bool isFlipped) -> int64_t {
+    auto transpose = matrix.getDefiningOp<prim::TransposeOp>();
+    bool isTransposed = transpose && transpose.getPermutation().back() !=
+                                         op.getType().getRank() - 1;
+    // Copies of what does not change are folded, or hoisted out of their loop.
+    if (constants.isConstant(matrix) ||
+        (mlir::isa<mlir::LoopLikeOpInterface>(op->getParentOp()) &&
+         (transpose ? transpose.getInput() : matrix).getParentBlock() !=
+             op->getBlock()))
+      return 0;
+    return prim::shapeOf(matrix).numElements().value() *
+           (isTransposed != isFlipped ? transposing : plain * isPacked);
+  };
+  return costOf(op.getRhs(), /*isPacked=*/false, /*isFlipped=*/true) +
+                 costOf(op.getLhs(), /*isPacked=*/true, /*isFlipped=*/true) +
+                 op.getType().getNumElements() * transposing <
+             costOf(op.getLhs(), /*isPacked=*/false, /*isFlipped=*/false) +
+                 costOf(op.getRhs(), /*isPacked=*/true, /*isFlipped=*/false) &&
+         op.getType().getShape().drop_back().back() >=
+             unit.lanes(sizeof(float));
+}
+
 std::optional<Tensor> Selector::select(prim::MatMulOp op) const {
-  auto asBatch = [](mlir::Value operand) {
-    Tensor matrices = widen(TensorScope::wrap(operand));
+  bool flips = prefersTranspose(op);
+  auto asBatch = [&](mlir::Value operand) {
+    Tensor matrices = widen(flips ? swapLastAxes(TensorScope::wrap(operand))
+                                  : TensorScope::wrap(operand));
     return reshape(
         matrices, {matrices.shape().slice(0, matrices.rank() - 2).numElements(),
                    matrices.dim(-2), matrices.dim(-1)});
   };
-  Tensor lhs = asBatch(op.getLhs());
-  return multiply(lhs, asBatch(op.getRhs()));
+  Tensor lhs = asBatch(op.getLhs()), rhs = asBatch(op.getRhs());
+  return flips ? swapLastAxes(multiply(rhs, lhs)) : multiply(lhs, rhs);
+}
+
+/// For a convolution whose result has the shape of `output`, or its filter's
+/// gradient.
+template <typename Op>
+static bool suitsPackedKernel(Op op, mlir::Value output) {
+  auto groups = static_cast<int64_t>(op.getGroups());
+  // With one channel in and out of each group, the general lowering fills its
+  // vectors across groups.
+  if (groups > 1 && prim::shapeOf(output).back() == groups)
+    return false;
+  Shape input = prim::shapeOf(op.getInput()), padded = input;
+  for (auto [size, low, high] :
+       llvm::zip(llvm::drop_begin(padded), op.getLow(), op.getHigh()))
+    size = low + size + high;
+  // The kernel reads a padded copy, which must not dwarf the tensors
+  // themselves.
+  return !provablyLess(
+      16 * (input.numElements() + prim::shapeOf(output).numElements()) +
+          (1 << 16),
+      padded.numElements());
 }
 
 std::optional<Tensor> Selector::select(prim::ConvOp op) const {
+  if (!suitsPackedKernel(op, op))
+    return std::nullopt;
   auto groups = static_cast<int64_t>(op.getGroups());
   Shape output = prim::shapeOf(op), filterShape = prim::shapeOf(op.getFilter());
-  // With one channel in and out of each group, the general lowering fills its
-  // vectors across groups.
-  if (groups > 1 && output.back() == groups)
-    return std::nullopt;
-
-  Shape low = Shape{0} | Shape(op.getLow()) | Shape{0},
-        high = Shape{0} | Shape(op.getHigh()) | Shape{0};
-  Shape padded = prim::shapeOf(op.getInput());
-  for (auto [size, before, after] : llvm::zip_equal(padded, low, high))
-    size = before + size + after;
-  // The kernel reads a padded copy, which must not dwarf the tensors
-  // themselves.
-  if (provablyLess(16 * (prim::shapeOf(op.getInput()).numElements() +
-                         output.numElements()) +
-                       (1 << 16),
-                   padded.numElements()))
-    return std::nullopt;
-
-  Tensor input = pad(widen(TensorScope::wrap(op.getInput())), low, high);
+  Tensor input = pad(widen(TensorScope::wrap(op.getInput())),
+                     Shape{0} | Shape(op.getLow()) | Shape{0},
+                     Shape{0} | Shape(op.getHigh()) | Shape{0});
   Dim pixels = output.slice(0, output.rank() - 1).numElements(),
       depth = filterShape.slice(0, filterShape.rank() - 1).numElements();
   Tensor filter = reshape(widen(TensorScope::wrap(op.getFilter())),
@@ -119,6 +164,111 @@ std::optional<Tensor> Selector::select(prim::ConvOp op) const {
                               TensorScope::unwrap(input),
                               TensorScope::unwrap(pack(matrices, pixels)),
                               window, op.getStrides(), op.getDilations());
+}
+
+/// The largest divisor of `count` that is at most `limit`.
+static int64_t largestDivisor(int64_t count, int64_t limit) {
+  int64_t divisor = std::clamp<int64_t>(limit, 1, count);
+  while (count % divisor != 0)
+    --divisor;
+  return divisor;
+}
+
+// The rows are the filter's channels and taps, and the depth is all pixels.
+// That is far more than a cache holds, so it is cut into chunks, whose products
+// are added up afterwards.
+std::optional<Tensor> Selector::select(prim::ConvFilterGradOp op) const {
+  auto groups = static_cast<int64_t>(op.getGroups());
+  if (!suitsPackedKernel(op, op.getCotangent()))
+    return std::nullopt;
+  Tensor input = widen(TensorScope::wrap(op.getInput())),
+         cotangent = widen(TensorScope::wrap(op.getCotangent()));
+  int64_t rank = input.rank();
+  ArrayRef<int64_t> filter = op.getType().getShape(),
+                    window = filter.drop_back(2);
+  int64_t channels = filter[rank - 2], features = filter.back() / groups;
+
+  // With its channels first, each row reads runs of neighbours.
+  input =
+      pad(transpose(input, moveAxis(rank, rank - 1, 0)),
+          Shape{0, 0} | Shape(op.getLow()), Shape{0, 0} | Shape(op.getHigh()));
+  SmallVector<int64_t> pitch = mlir::computeStrides(input.shape().values());
+
+  Ints pixels(ArrayRef<int64_t>(cotangent.shape().values()).drop_back()),
+      pixelPitch{pitch[1]}, chunk(pixels.size(), 1);
+  for (auto [axisPitch, stride] :
+       llvm::zip_equal(llvm::drop_begin(pitch, 2), op.getStrides()))
+    pixelPitch.push_back(axisPitch * stride);
+  int64_t room = reusedBytes / (2 * unit.bytes);
+  for (size_t axis : llvm::reverse(llvm::seq(pixels.size()))) {
+    chunk[axis] = largestDivisor(pixels[axis], room);
+    if (chunk[axis] < pixels[axis])
+      break;
+    room /= pixels[axis];
+  }
+
+  Ints sizes, strides;
+  auto addAxis = [&](int64_t size, int64_t stride) {
+    sizes.push_back(size);
+    strides.push_back(stride);
+  };
+  for (auto [size, part, stride] : llvm::zip_equal(pixels, chunk, pixelPitch))
+    addAxis(size / part, part * stride);
+  addAxis(groups, channels * pitch[0]);
+  addAxis(channels, pitch[0]);
+  for (auto [size, axisPitch, dilation] :
+       llvm::zip_equal(window, llvm::drop_begin(pitch, 2), op.getDilations()))
+    addAxis(size, axisPitch * dilation);
+  for (auto [part, stride] : llvm::zip_equal(chunk, pixelPitch))
+    addAxis(part, stride);
+
+  int64_t depth = llvm::product_of(chunk),
+          chunks = llvm::product_of(pixels) / depth,
+          taps = llvm::product_of(window);
+  Tensor matrices =
+      reshape(transpose(reshape(cotangent, {chunks, depth, groups, features}),
+                        {0, 2, 1, 3}),
+              {chunks * groups, depth, features});
+  Tensor parts = create<StridedMatMulOp>(
+      {input.element(), {chunks * groups, channels * taps, features}},
+      TensorScope::unwrap(input),
+      TensorScope::unwrap(pack(matrices, channels * taps)), sizes, strides,
+      rank, rank - 1);
+  Tensor sums =
+      reduce(Reduction::Sum,
+             reshape(parts, {chunks, groups, channels, taps, features}), 0);
+  return transpose(reshape(sums, {groups, channels, taps, features}),
+                   {2, 1, 0, 3});
+}
+
+// One task makes each result. So where there are few long sums, as in a bias's
+// gradient, they are made in two stages, which read memory in order, use all
+// threads, and round less.
+std::optional<Tensor> Selector::select(prim::ReduceOp op) {
+  constexpr int64_t longSum = 4096, blockSize = 1024;
+  if (op.getKind() != prim::BinaryKind::Add || op.getTermCount() < longSum)
+    return std::nullopt;
+  Tensor input = widen(TensorScope::wrap(op.getInput()));
+  Ints outer(op.getAxes()), inner;
+  int64_t room = blockSize;
+  for (; input.dim(outer.back()).value() <= room;
+       inner.push_back(outer.pop_back_val()))
+    room /= input.dim(outer.back()).value();
+
+  // The axis that does not fit whole is split, and the later ones move on by
+  // one.
+  int64_t cut = outer.back(), size = input.dim(cut).value(),
+          part = largestDivisor(size, room);
+  inner.push_back(cut);
+  for (int64_t &axis : inner)
+    ++axis;
+  Tensor blocks =
+      reshape(input, input.shape().slice(0, cut) | Shape{size / part, part} |
+                         input.shape().from(cut + 1));
+  constexpr int64_t shortestBlock = 16;
+  if (blocks.shape().pick(inner).numElements().value() < shortestBlock)
+    return std::nullopt;
+  return reduce(Reduction::Sum, reduce(Reduction::Sum, blocks, inner), outer);
 }
 
 /// Whether `op` works on floats of fixed shapes, none empty, and none so large
@@ -137,10 +287,15 @@ struct SelectKernels : cpu::impl::SelectKernelsBase<SelectKernels> {
   using Base::Base;
 
   void runOnOperation() override {
-    Selector selector({vectorBytes, vectorRegisters});
+    Selector selector({vectorBytes, vectorRegisters},
+                      getAnalysis<ConstantAnalysis>());
+    // Nothing is erased until the end, which keeps the analysis free of stale
+    // values.
+    SmallVector<mlir::Operation *> replaced;
     getOperation().walk([&](mlir::Operation *op) {
       llvm::TypeSwitch<mlir::Operation *>(op)
-          .Case<prim::MatMulOp, prim::ConvOp>([&](auto product) {
+          .Case<prim::MatMulOp, prim::ConvOp, prim::ConvFilterGradOp,
+                prim::ReduceOp>([&](auto product) {
             mlir::OpBuilder builder(op);
             TensorScope scope(builder, op->getLoc());
             std::optional<Tensor> tuned =
@@ -150,9 +305,11 @@ struct SelectKernels : cpu::impl::SelectKernelsBase<SelectKernels> {
             auto [element, shape] = prim::specOf(product.getType());
             product.replaceAllUsesWith(TensorScope::unwrap(
                 graft::cast(reshape(*tuned, shape), element)));
-            op->erase();
+            replaced.push_back(op);
           });
     });
+    for (mlir::Operation *op : replaced)
+      op->erase();
   }
 };
 } // namespace

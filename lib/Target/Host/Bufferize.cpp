@@ -6,7 +6,8 @@
 //                                          host.launch %call @kernel0(%x) into
 //                                          %y
 //
-// A result is written straight to where it must end up, unless something else
+// A result is written straight to where it must end up, over a parameter's old
+// value where that is safe, unless something else
 // has claimed it; only then is it copied.
 //
 // Requires: kernels are formed.
@@ -19,6 +20,8 @@
 
 #include "Graft/Ops.h"
 #include "Host/Ops.h"
+#include "InPlace.h"
+#include "graft/Transforms/Launches.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -34,22 +37,16 @@ using namespace graft::host;
 
 static int64_t bytesOf(Value tensor) { return prim::specOf(tensor).bytes(); }
 
-/// The tensor whose memory `tensor` shares.
-static Value storageOf(Value tensor) {
-  while (auto reshape = tensor.getDefiningOp<prim::ReshapeOp>())
-    tensor = reshape.getInput();
-  return tensor;
-}
-
 namespace {
 class Bufferizer {
 public:
-  Bufferizer(Location loc, Block *program, const DenseSet<StringAttr> &kernels)
-      : kernels(kernels),
+  Bufferizer(Location loc, Block *program, const SymbolTable &symbols)
+      : symbols(symbols),
         builder(ImplicitLocOpBuilder::atBlockEnd(loc, program)),
         call(program->getArgument(0)) {}
 
-  LogicalResult lowerFunction(func::FuncOp function);
+  LogicalResult lowerFunction(func::FuncOp function,
+                              const InPlaceAnalysis &inPlace);
 
 private:
   /// The buffer of `tensor`, which is allocated when first asked for.
@@ -75,7 +72,7 @@ private:
   /// Copies `next` to the buffers `state`, as if all at once.
   void advanceState(ValueRange next, ValueRange state);
 
-  const DenseSet<StringAttr> &kernels;
+  const SymbolTable &symbols;
   ImplicitLocOpBuilder builder;
   Value call;
   DenseMap<Value, Value> buffers;
@@ -135,11 +132,11 @@ LogicalResult Bufferizer::lower(Operation *op) {
 void Bufferizer::lowerCall(func::CallOp op) {
   SmallVector<Value> inputs = buffersOf(op.getOperands()),
                      outputs = buffersOf(op.getResults());
-  if (!kernels.contains(op.getCalleeAttr().getAttr())) {
+  if (!kernelOf(op, symbols)) {
     inputs.append(outputs);
     InvokeOp::create(builder, call, op.getCallee(), inputs, nullptr);
   } else if (bytesOf(op.getResult(0)) != 0) {
-    LaunchOp::create(builder, call, op.getCallee(), inputs, outputs.front());
+    LaunchOp::create(builder, call, op.getCallee(), inputs, outputs);
   }
 }
 
@@ -253,17 +250,20 @@ LogicalResult Bufferizer::lowerScan(prim::ScanOp op) {
   return success();
 }
 
-LogicalResult Bufferizer::lowerFunction(func::FuncOp function) {
+LogicalResult Bufferizer::lowerFunction(func::FuncOp function,
+                                        const InPlaceAnalysis &inPlace) {
   uint64_t position = 0;
   auto bufferFor = [&](StringAttr state) -> Value {
     return state ? Value(StateOp::create(builder, call, state))
                  : ArgumentOp::create(builder, call, position++);
   };
-  DenseMap<StringAttr, Value> stateBuffers;
+  DenseMap<StringAttr, Value> oldValues;
   for (BlockArgument input : function.getArguments()) {
     auto key = function.getArgAttrOfType<StringAttr>(input.getArgNumber(),
                                                      GraftDialect::stateAttr);
-    stateBuffers[key] = buffers[input] = bufferFor(key);
+    buffers[input] = bufferFor(key);
+    if (key)
+      oldValues[key] = input;
   }
   SmallVector<Value> results, outputs, next, state;
   for (auto [index, result] :
@@ -271,13 +271,17 @@ LogicalResult Bufferizer::lowerFunction(func::FuncOp function) {
     auto key = function.getResultAttrOfType<StringAttr>(
         index, GraftDialect::stateAttr);
     (key ? next : results).push_back(result);
-    (key ? state : outputs)
-        .push_back(key && stateBuffers.contains(key) ? stateBuffers[key]
-                                                     : bufferFor(key));
+    Value old = oldValues.lookup(key),
+          target = old ? buffers[old] : bufferFor(key);
+    (key ? state : outputs).push_back(target);
+    if (old && !buffers.contains(storageOf(result)) &&
+        inPlace.tryOverwrite(old, storageOf(result)))
+      buffers[storageOf(result)] = target;
   }
   if (failed(lowerBlock(function.front(), results, outputs)))
     return failure();
-  // Last of all, so that a call which fails changes no parameter.
+  // What is not in place yet goes last of all, so that a call which fails
+  // changes no parameter.
   advanceState(next, state);
   Value ok = arith::ConstantIntOp::create(builder, 0, 32);
   func::ReturnOp::create(builder, ok);
@@ -305,6 +309,7 @@ static void describeEntry(func::FuncOp entry, func::FuncOp program,
   for (auto [index, attributes, type] :
        llvm::enumerate(inputs, entry.getArgumentTypes()))
     add(attributes, type, "input" + Twine(index));
+  size_t inputCount = names.size();
   for (auto [index, attributes, type] :
        llvm::enumerate(outputs, entry.getResultTypes()))
     add(attributes, type, "output" + Twine(index));
@@ -313,12 +318,13 @@ static void describeEntry(func::FuncOp entry, func::FuncOp program,
   // Without a type of its own in the graph, an entry returns a tuple of its
   // results.
   Attribute signature = entry->getAttr(GraftDialect::signatureAttr);
-  program->setAttr(HostDialect::signatureAttr,
-                   signature
-                       ? signature
-                       : TypeAttr::get(builder.getFunctionType(
-                             entry.getArgumentTypes(),
-                             builder.getTupleType(entry.getResultTypes()))));
+  program->setAttr(
+      HostDialect::signatureAttr,
+      signature ? signature
+                : TypeAttr::get(builder.getFunctionType(
+                      entry.getArgumentTypes().take_front(inputCount),
+                      builder.getTupleType(entry.getResultTypes().take_front(
+                          names.size() - inputCount)))));
   if (entry.getName() != "main")
     program.setName((HostDialect::entryPrefix + entry.getName()).str());
 }
@@ -327,16 +333,16 @@ namespace {
 struct Bufferize : host::impl::BufferizeBase<Bufferize> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    DenseSet<StringAttr> kernels;
-    for (func::FuncOp function : module.getOps<func::FuncOp>())
-      if (function->hasAttr(prim::PrimDialect::kernelAttr))
-        kernels.insert(function.getSymNameAttr());
 
+    SymbolTable symbols(module);
     llvm::SetVector<Attribute> state;
+    // The symbol table still refers to these.
+    SmallVector<OwningOpRef<func::FuncOp>> lowered;
     OpBuilder builder(module);
     for (func::FuncOp function :
          llvm::make_early_inc_range(module.getOps<func::FuncOp>())) {
-      if (function.isExternal() || kernels.contains(function.getSymNameAttr()))
+      if (function.isExternal() ||
+          function->hasAttr(prim::PrimDialect::kernelAttr))
         continue;
       builder.setInsertionPoint(function);
       auto program = func::FuncOp::create(
@@ -344,12 +350,16 @@ struct Bufferize : host::impl::BufferizeBase<Bufferize> {
           builder.getFunctionType(builder.getType<CallType>(),
                                   builder.getI32Type()));
       program.setVisibility(function.getVisibility());
+      if (Attribute depth = function->getAttr(prim::PrimDialect::depthAttr))
+        program->setAttr(prim::PrimDialect::depthAttr, depth);
       if (function.isPublic())
         describeEntry(function, program, state);
-      if (failed(Bufferizer(function.getLoc(), program.addEntryBlock(), kernels)
-                     .lowerFunction(function)))
+      if (failed(
+              Bufferizer(function.getLoc(), program.addEntryBlock(), symbols)
+                  .lowerFunction(function, InPlaceAnalysis(function, symbols))))
         return signalPassFailure();
-      function.erase();
+      function->remove();
+      lowered.emplace_back(function);
     }
     if (!state.empty())
       module->setAttr(HostDialect::stateAttr,

@@ -4,6 +4,7 @@ graft_library(GraftHost
   Executable.cpp
   Exports.cpp
   Header.cpp
+  InPlace.cpp
   Interface.cpp
   LowerToLLVM.cpp
   Machine.cpp
@@ -11,7 +12,7 @@ graft_library(GraftHost
   RequireFixedShapes.cpp
   WeightLayout.cpp
 
-  LINK GraftGraftDialect GraftHostDialect GraftWeights graft_rt
+  LINK GraftTransforms GraftGraftDialect GraftHostDialect GraftWeights graft_rt
        MLIRArithToLLVM MLIRBuiltinToLLVMIRTranslation MLIRControlFlowToLLVM MLIRFuncToLLVM
        MLIRLLVMToLLVMIRTranslation MLIRMathToLLVM MLIRMemRefToLLVM MLIRPass MLIRSCFToControlFlow
        MLIRUBToLLVM MLIRVectorToLLVM)

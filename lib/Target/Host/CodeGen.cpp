@@ -4,6 +4,7 @@
 
 #include "Exports.h"
 #include "Graft/Diagnostics.h"
+#include "Graft/Ops.h"
 #include "Host/Ops.h"
 #include "WeightLayout.h"
 #include "graft/Support/Messages.h"
@@ -62,6 +63,9 @@ Expected<Program> Program::create(mlir::ModuleOp module, StringRef name,
   WeightLayout layout(module);
   for (auto [key, place] : layout.places) {
     const auto *weight = weights.find(key.str());
+    // Unless a checkpoint says otherwise, the generator begins with zeros.
+    if (weight == weights.end() && key == GraftDialect::generatorKey)
+      continue;
     if (weight == weights.end() || weight->second.bytes().size() != place.size)
       return inputError("graft", formatv("the IR needs a weight {0} of {1} "
                                          "bytes, which its weight file lacks",

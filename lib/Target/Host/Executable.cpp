@@ -41,6 +41,9 @@ Error Executable::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   provide("graft_abi1_invoke", graft_abi1_invoke);
   provide("graft_abi1_get_parameter", graft_abi1_get_parameter);
   provide("graft_abi1_set_parameter", graft_abi1_set_parameter);
+  provide("graft_abi1_save", graft_abi1_save);
+  provide("graft_abi1_load", graft_abi1_load);
+  provide("graft_abi1_load_some", graft_abi1_load_some);
   provide("graft_abi1_call", graft_abi1_call);
   provide("graft_abi1_parallel_for", graft_abi1_parallel_for);
   if (Error error = jit->getMainJITDylib().define(
@@ -71,7 +74,7 @@ Error Executable::bind(const Entry &entry, ArrayRef<TensorData> inputs) {
 Expected<std::unique_ptr<Executable>>
 Executable::load(std::unique_ptr<llvm::MemoryBuffer> object,
                  const Interface &interface, const Entry &entry,
-                 ArrayRef<TensorData> inputs, int threads) {
+                 ArrayRef<TensorData> inputs, const graft_options &options) {
   std::unique_ptr<Executable> executable(new Executable());
   if (Error error = executable->link(std::move(object)))
     return loadError(std::move(error));
@@ -97,8 +100,6 @@ Executable::load(std::unique_ptr<llvm::MemoryBuffer> object,
     if (Error error = find(interface.getterSymbol(), executable->getFunction))
       return error;
 
-  graft_options options = GRAFT_OPTIONS_INIT;
-  options.threads = threads;
   if (Error error = check(create(&options, &executable->instance)))
     return error;
   if (Error error = executable->bind(entry, inputs))

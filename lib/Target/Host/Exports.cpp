@@ -6,6 +6,7 @@
 
 #include "Exports.h"
 
+#include "Graft/Ops.h"
 #include "WeightLayout.h"
 #include "graft/Target/Host/Machine.h"
 #include "llvm/IR/IRBuilder.h"
@@ -74,13 +75,24 @@ static Constant *describeModel(ExportBuilder &builder, Module &module,
                                const WeightLayout &weights,
                                const Machine &machine) {
   SmallVector<Constant *> state;
+  Constant *none = ConstantPointerNull::get(builder.getPtrTy()),
+           *generator = none;
   for (const auto &[name, parameter] : interface.state.parameters) {
     Constant *initial = ConstantExpr::getGetElementPtr(
         builder.getInt8Ty(), module.getNamedGlobal(WeightLayout::symbol),
         builder.getInt64(weights.places.lookup(name).offset));
+    auto shape =
+        map_to_vector(parameter.spec.shape, [&](graft::Dim size) -> Constant * {
+          return builder.getInt64(size.value());
+        });
     state.push_back(ConstantStruct::getAnon(
         {builder.text(name), initial, builder.getInt64(parameter.offset),
-         builder.getInt64(parameter.spec.bytes())}));
+         builder.getInt64(parameter.spec.bytes()),
+         builder.text(traits(parameter.spec.element).name.upper()),
+         builder.array(builder.getInt64Ty(), shape),
+         builder.getInt64(shape.size())}));
+    if (name == graft::GraftDialect::generatorKey)
+      generator = builder.global(state.back());
   }
   return builder.global(ConstantStruct::getAnon(
       {builder.text(interface.name), builder.text(machine.enabledFeatures()),
@@ -88,9 +100,8 @@ static Constant *describeModel(ExportBuilder &builder, Module &module,
        builder.getInt64(interface.maxTasks),
        builder.getInt64(interface.maxDepth),
        builder.getInt64(interface.state.bytes),
-       state.empty() ? ConstantPointerNull::get(builder.getPtrTy())
-                     : builder.array(state.front()->getType(), state),
-       builder.getInt64(state.size())}));
+       state.empty() ? none : builder.array(state.front()->getType(), state),
+       builder.getInt64(state.size()), generator}));
 }
 
 static Type *numberType(ExportBuilder &builder, graft::ElementType element) {
@@ -142,10 +153,16 @@ void graft::host::addExports(Module &module, const Interface &interface,
   Type *status = builder.getInt32Ty(), *pointer = builder.getPtrTy();
   Constant *model = describeModel(builder, module, interface, weights, machine);
 
-  Function *create =
-      builder.define(interface.createSymbol(), status, {pointer, pointer});
-  builder.forward("graft_abi1_create",
-                  {model, create->getArg(0), create->getArg(1)});
+  auto forwardWithModel = [&](StringRef symbol, StringRef callee,
+                              ArrayRef<Type *> parameters) {
+    SmallVector<Value *> arguments{model};
+    append_range(
+        arguments,
+        make_pointer_range(builder.define(symbol, status, parameters)->args()));
+    builder.forward(callee, arguments);
+  };
+  forwardWithModel(interface.createSymbol(), "graft_abi1_create",
+                   {pointer, pointer});
   Function *destroy =
       builder.define(interface.destroySymbol(), builder.getVoidTy(), pointer);
   builder.forward("graft_abi1_destroy", destroy->getArg(0));
@@ -155,12 +172,15 @@ void graft::host::addExports(Module &module, const Interface &interface,
 
   if (interface.state.parameters.empty())
     return;
-  for (const auto &[symbol, callee] :
-       {std::pair(interface.getterSymbol(), "graft_abi1_get_parameter"),
-        {interface.setterSymbol(), "graft_abi1_set_parameter"}}) {
-    Function *access = builder.define(
-        symbol, status, {pointer, pointer, pointer, builder.getInt64Ty()});
-    builder.forward(callee, {model, access->getArg(0), access->getArg(1),
-                             access->getArg(2), access->getArg(3)});
-  }
+  SmallVector<Type *> withSize{pointer, pointer, pointer, builder.getInt64Ty()};
+  forwardWithModel(interface.getterSymbol(), "graft_abi1_get_parameter",
+                   withSize);
+  forwardWithModel(interface.setterSymbol(), "graft_abi1_set_parameter",
+                   withSize);
+  forwardWithModel(interface.saveSymbol(), "graft_abi1_save",
+                   {pointer, pointer});
+  forwardWithModel(interface.loadSymbol(), "graft_abi1_load",
+                   {pointer, pointer});
+  forwardWithModel(interface.loadSomeSymbol(), "graft_abi1_load_some",
+                   withSize);
 }

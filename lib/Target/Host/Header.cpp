@@ -146,6 +146,16 @@ static void writeAccessors(const Interface &interface, raw_ostream &os) {
       "size_t);\n"
       "graft_status {2}({0} *instance, const char *, const void *, size_t);\n",
       interface.name, interface.getterSymbol(), interface.setterSymbol());
+  os << formatv(R"(
+/* Write all of them to the .safetensors file at a path, which is replaced only
+   once the new one is complete; read all back; or read those of a given array
+   and count of names. After a failure, the instance is as it was. */
+graft_status {1}(const {0} *instance, const char *);
+graft_status {2}({0} *instance, const char *);
+graft_status {3}({0} *instance, const char *, const char *const *, size_t);
+)",
+                interface.name, interface.saveSymbol(), interface.loadSymbol(),
+                interface.loadSomeSymbol());
 }
 
 void host::writeHeader(const Interface &interface, raw_ostream &os) {

@@ -83,10 +83,11 @@ static FailureOr<Entry> describeEntry(func::FuncOp function, StringRef model) {
   for (Type input : signature.getInputs())
     describe(input, unused, entry.inputs);
   entry.form = describe(signature.getResult(0), unused, entry.outputs);
-  function.walk([&](CopyOp copy) {
-    if (auto state = copy.getTarget().getDefiningOp<StateOp>())
+  for (StateOp state : function.getOps<StateOp>())
+    if (llvm::any_of(state->getUsers(), [&](Operation *user) {
+          return hasEffect<MemoryEffects::Write>(user, state.getResult());
+        }))
       entry.assigned.push_back(state.getKey().str());
-  });
   return entry;
 }
 
@@ -100,8 +101,11 @@ static LogicalResult describeModule(ModuleOp module, Interface &interface) {
     interface.maxDepth = depth.getInt();
   interface.state = StateLayout(module);
 
-  llvm::StringSet<> symbols{interface.createSymbol(), interface.destroySymbol(),
-                            interface.getterSymbol(), interface.setterSymbol()};
+  llvm::StringSet<> symbols{
+      interface.createSymbol(),  interface.destroySymbol(),
+      interface.getterSymbol(),  interface.setterSymbol(),
+      interface.saveSymbol(),    interface.loadSymbol(),
+      interface.loadSomeSymbol()};
   for (func::FuncOp function : module.getOps<func::FuncOp>()) {
     if (auto tasks =
             function->getAttrOfType<IntegerAttr>(HostDialect::tasksAttr))

@@ -13,6 +13,7 @@
 #include "graft/Target/Host/Passes.h"
 
 #include "Host/Ops.h"
+#include "Prim/Ops.h"
 #include "graft/Support/LLVM.h"
 #include "graft/abi.h"
 
@@ -123,21 +124,26 @@ static uint64_t plan(func::FuncOp entry, bool reuse) {
   return arena.size();
 }
 
-/// How deep the invocations under `function` nest, or nothing if they recurse.
-/// `depths` has what is known.
+/// How deep the invocations under `function` nest, or nothing if they recurse
+/// without a known bound. `depths` has what is known.
 static std::optional<int64_t>
 depthUnder(func::FuncOp function, const SymbolTable &symbols,
            DenseMap<Operation *, std::optional<int64_t>> &depths) {
   if (auto [known, isNew] = depths.try_emplace(function); !isNew)
     return known->second;
+  auto bound =
+      function->getAttrOfType<IntegerAttr>(prim::PrimDialect::depthAttr);
   std::optional<int64_t> depth = 0;
   function.walk([&](InvokeOp invoke) {
+    if (bound && invoke.getCallee() == function.getName())
+      return;
     std::optional<int64_t> inner = depthUnder(
         symbols.lookup<func::FuncOp>(invoke.getCallee()), symbols, depths);
     depth = depth && inner ? std::optional(std::max(*depth, *inner + 1))
                            : std::nullopt;
   });
-  return depths[function] = depth;
+  return depths[function] =
+             depth && bound ? *depth + bound.getInt() - 1 : depth;
 }
 
 namespace {
@@ -168,6 +174,9 @@ struct PlanMemory : host::impl::PlanMemoryBase<PlanMemory> {
       depth = std::max(
           depth,
           depthUnder(function, symbols, depths).value_or(recursionDepth));
+
+    if (depth > 0)
+      depth = std::max<int64_t>(depth, maxDepth);
 
     uint64_t size =
         llvm::SaturatingMultiplyAdd<uint64_t>(depth, frameBytes, entryBytes);

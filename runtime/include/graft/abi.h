@@ -33,6 +33,10 @@ typedef struct graft_parameter {
   /// Within the instance's state.
   uint64_t offset;
   uint64_t bytes;
+  /// As .safetensors spells it.
+  const char *dtype;
+  const uint64_t *shape;
+  uint64_t rank;
 } graft_parameter;
 
 typedef struct graft_model {
@@ -49,6 +53,9 @@ typedef struct graft_model {
   uint64_t state_bytes;
   const graft_parameter *parameters;
   int64_t parameter_count;
+  /// The parameter that begins with the seed, if the model draws random
+  /// numbers.
+  const graft_parameter *generator;
 } graft_model;
 
 /// One call of an entry, or of a function that it invokes.
@@ -92,6 +99,14 @@ graft_status graft_abi1_set_parameter(const graft_model *model,
                                       graft_instance *instance,
                                       const char *name, const void *data,
                                       size_t size);
+
+graft_status graft_abi1_save(const graft_model *model,
+                             const graft_instance *instance, const char *path);
+graft_status graft_abi1_load(const graft_model *model, graft_instance *instance,
+                             const char *path);
+graft_status graft_abi1_load_some(const graft_model *model,
+                                  graft_instance *instance, const char *path,
+                                  const char *const *names, size_t count);
 
 /// A `graft_parallel_for` over the threads of the call's instance.
 void graft_abi1_parallel_for(const graft_call *call, graft_task task,

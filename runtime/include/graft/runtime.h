@@ -27,7 +27,11 @@ typedef enum graft_status {
   /// The system refused to start a thread.
   GRAFT_THREAD_FAILURE = 4,
   /// Recursion went deeper than the model or the thread's stack allows.
-  GRAFT_RECURSION_TOO_DEEP = 5
+  GRAFT_RECURSION_TOO_DEEP = 5,
+  /// The system refused to read or write a file.
+  GRAFT_FILE_ERROR = 6,
+  /// A file is no checkpoint, or its tensors are not the model's.
+  GRAFT_BAD_CHECKPOINT = 7
 } graft_status;
 
 /// A few words for `status`, in static storage. Never null.
@@ -76,9 +80,13 @@ typedef struct graft_options {
   /// and receives `parallel_context`. `threads` is then ignored.
   graft_parallel_for parallel_for;
   void *parallel_context;
+
+  /// The seed of the instance's random numbers. With 0, the one that the model
+  /// was compiled with: 0 itself, or a checkpoint's.
+  uint64_t seed;
 } graft_options;
 
-#define GRAFT_OPTIONS_INIT {sizeof(graft_options), 0, NULL, 0, NULL, NULL}
+#define GRAFT_OPTIONS_INIT {sizeof(graft_options), 0, NULL, 0, NULL, NULL, 0}
 
 #ifdef __cplusplus
 }

@@ -20,11 +20,11 @@ namespace graft::host {
 /// as an app would.
 class Executable {
 public:
-  /// `inputs` are in the entry's order, and of its types. `threads` is as
-  /// in `graft_options`.
+  /// `inputs` are in the entry's order, and of its types.
   static Expected<std::unique_ptr<Executable>>
   load(std::unique_ptr<llvm::MemoryBuffer> object, const Interface &interface,
-       const Entry &entry, ArrayRef<TensorData> inputs, int threads);
+       const Entry &entry, ArrayRef<TensorData> inputs,
+       const graft_options &options);
   ~Executable();
 
   Error run();

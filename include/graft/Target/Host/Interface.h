@@ -83,6 +83,9 @@ struct Interface {
   std::string destroySymbol() const { return name + "_destroy"; }
   std::string getterSymbol() const { return name + "_get_parameter"; }
   std::string setterSymbol() const { return name + "_set_parameter"; }
+  std::string saveSymbol() const { return name + "_save_checkpoint"; }
+  std::string loadSymbol() const { return name + "_load_checkpoint"; }
+  std::string loadSomeSymbol() const { return name + "_load_parameters"; }
 };
 
 /// Whether `name` can be a model's name: an identifier that C, C++ and graft's

@@ -1,0 +1,24 @@
+//===- Marks.cpp - What a location says of its op -------------------------===//
+
+#include "Prim/Marks.h"
+
+#include "mlir/IR/BuiltinAttributes.h"
+
+using namespace mlir;
+using namespace graft;
+
+static StringRef spelling(prim::Mark mark) {
+  return mark == prim::Mark::Backward ? "backward" : "recompute";
+}
+
+bool prim::hasMark(Location loc, Mark mark) {
+  auto marked = dyn_cast<FusedLocWith<StringAttr>>(loc);
+  return marked && marked.getMetadata() == spelling(mark);
+}
+
+Location prim::withMark(Location loc, Mark mark) {
+  auto marked = dyn_cast<FusedLocWith<StringAttr>>(loc);
+  return FusedLoc::get(loc.getContext(),
+                       marked ? marked.getLocations() : ArrayRef(loc),
+                       StringAttr::get(loc.getContext(), spelling(mark)));
+}

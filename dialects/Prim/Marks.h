@@ -1,0 +1,30 @@
+//===- Marks.h - What a location says of its op ---------------------------===//
+//
+// Every rewrite hands an op's location on to the ops that replace it, and none
+// does so with attributes. So what must follow a node through all passes wraps
+// its location: `loc(fused<"recompute">["conv0"(...)])`.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GRAFT_DIALECTS_PRIM_MARKS_H
+#define GRAFT_DIALECTS_PRIM_MARKS_H
+
+#include "mlir/IR/Location.h"
+
+namespace graft::prim {
+
+enum class Mark : uint8_t {
+  /// The op computes part of its node's gradient.
+  Backward,
+  /// Backward ops compute the op's result again instead of keeping it.
+  Recompute,
+};
+
+bool hasMark(mlir::Location loc, Mark mark);
+
+/// `loc` with `mark` in the place of any that it has.
+mlir::Location withMark(mlir::Location loc, Mark mark);
+
+} // namespace graft::prim
+
+#endif // GRAFT_DIALECTS_PRIM_MARKS_H

@@ -1,0 +1,31 @@
+//===- Gradients.h - Overriding a tensor's gradient -----------------------===//
+//
+// An operator's gradient follows from its primitives. These override it, for
+// stability or to match a framework.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GRAFT_OPERATORS_GRADIENTS_H
+#define GRAFT_OPERATORS_GRADIENTS_H
+
+#include "graft/Operators/Tensor.h"
+
+namespace graft {
+
+/// `x`, through which no gradient flows.
+Tensor stopGradient(Tensor x);
+
+/// `value`, whose gradient goes to `input` by `rule` instead of back through
+/// its computation. The rule is called once, at once, with the result's
+/// gradient and the result. It is differentiated in turn for higher orders. If
+/// it ignores the result's gradient, it applies even where that is zero.
+Tensor withGradient(Tensor value, Tensor input,
+                    function_ref<Tensor(Tensor cotangent, Tensor result)> rule);
+
+/// `value`, such that to ask for a gradient through it and any of `inputs` is
+/// an error that names the node.
+Tensor withoutGradient(Tensor value, ArrayRef<Tensor> inputs);
+
+} // namespace graft
+
+#endif // GRAFT_OPERATORS_GRADIENTS_H

@@ -1,0 +1,34 @@
+//===- Activity.h - Which values need a gradient --------------------------===//
+
+#ifndef GRAFT_LIB_AUTODIFF_ACTIVITY_H
+#define GRAFT_LIB_AUTODIFF_ACTIVITY_H
+
+#include "Prim/Ops.h"
+
+namespace graft::autodiff {
+
+/// A value is active if it varies with an input and an output varies with it.
+/// No work is spent on any other.
+class Activity {
+public:
+  /// `inputs` are arguments of `block`, or come from outside it. A loop's
+  /// result is active exactly if the body's argument for that state is.
+  Activity(mlir::Block &block, mlir::ValueRange inputs,
+           mlir::ValueRange outputs);
+
+  bool isActive(mlir::Value value) const {
+    return varied.contains(value) && useful.contains(value);
+  }
+
+private:
+  llvm::DenseSet<mlir::Value> varied;
+  llvm::DenseSet<mlir::Value> useful;
+};
+
+/// Whether `op` is, or holds, a custom gradient whose rule applies even to a
+/// gradient of zero.
+bool hasLossHead(mlir::Operation *op);
+
+} // namespace graft::autodiff
+
+#endif // GRAFT_LIB_AUTODIFF_ACTIVITY_H

@@ -1,0 +1,10 @@
+graft_library(GraftAutodiff
+  Activity.cpp
+  AddGradientOutputs.cpp
+  Loops.cpp
+  Rules.cpp
+  Scans.cpp
+  StripCustomGradients.cpp
+  Sweep.cpp
+  SynthesizeGradients.cpp
+  LINK GraftGraftDialect GraftOperators MLIRFuncDialect MLIRPass MLIRTransformUtils)

@@ -1,0 +1,54 @@
+//===- Random.cpp - Random numbers from a counter -------------------------===//
+//
+// The generator is SplitMix64 (Steele, Lea and Flood, 2014), whose n-th number
+// is a hash of the seed and n. It is integer arithmetic in primitives, so it
+// gives the same bits on any target and any number of threads.
+//
+//===----------------------------------------------------------------------===//
+
+#include "graft/Operators/Datum.h"
+#include "graft/Operators/Functions.h"
+
+using namespace graft;
+
+static Tensor word(uint64_t value) {
+  return cast(integer(static_cast<int64_t>(value)), ElementType::U64);
+}
+
+static Tensor shiftRight(Tensor x, int bits) {
+  return x / std::ldexp(1.0, bits);
+}
+
+static Tensor mix(Tensor x) {
+  x = exclusiveOr(x, shiftRight(x, 30)) * word(0xbf58476d1ce4e5b9);
+  x = exclusiveOr(x, shiftRight(x, 27)) * word(0x94d049bb133111eb);
+  return exclusiveOr(x, shiftRight(x, 31));
+}
+
+Tensor graft::drawUniform(const Shape &shape) {
+  constexpr uint64_t goldenGamma = 0x9e3779b97f4a7c15;
+  Variable state = generator();
+  Tensor seed = slice(state.value, 0, 0, 1),
+         position = slice(state.value, 0, 1, 1);
+  Dim count = shape.numElements();
+  state.assign(concat({seed, position + word(fixedSize(count))}, 0));
+
+  // The seed is hashed, so that no simple relation between two seeds makes
+  // their streams overlap.
+  Tensor counters = cast(iota(count), ElementType::U64) + (position + 1);
+  Tensor bits = mix(counters * word(goldenGamma) + mix(seed));
+  // By way of i32, which processors convert in vectors.
+  constexpr int digits = std::numeric_limits<float>::digits;
+  Tensor numerators = cast(
+      cast(shiftRight(bits, 64 - digits), ElementType::I32), ElementType::F32);
+  return reshape(numerators * std::ldexp(1.0, -digits), shape);
+}
+
+Tensor graft::drawMask(const Shape &shape, double keptShare) {
+  return drawUniform(shape) < keptShare;
+}
+
+Tensor graft::dropOut(Tensor x, Tensor mask, double keptShare) {
+  return cast(where(mask, widen(x) * (keptShare == 0 ? 0 : 1 / keptShare), 0),
+              x.element());
+}

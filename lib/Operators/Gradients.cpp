@@ -1,0 +1,33 @@
+//===- Gradients.cpp - Overriding a tensor's gradient ---------------------===//
+
+#include "graft/Operators/Gradients.h"
+
+#include "Build.h"
+
+using namespace graft;
+
+static prim::CustomGradientOp redirect(Tensor value, ArrayRef<Tensor> inputs) {
+  TensorScope &scope = TensorScope::current();
+  return prim::CustomGradientOp::create(scope.builder, scope.loc,
+                                        TensorScope::unwrap(value),
+                                        TensorScope::unwrap(inputs));
+}
+
+Tensor graft::stopGradient(Tensor x) { return withoutGradient(x, {}); }
+
+Tensor graft::withoutGradient(Tensor value, ArrayRef<Tensor> inputs) {
+  return TensorScope::wrap(redirect(value, inputs).getResult());
+}
+
+Tensor graft::withGradient(Tensor value, Tensor input,
+                           function_ref<Tensor(Tensor, Tensor)> rule) {
+  TensorScope &scope = TensorScope::current();
+  prim::CustomGradientOp op = redirect(value, input);
+  mlir::OpBuilder::InsertionGuard guard(scope.builder);
+  mlir::Block *body = scope.builder.createBlock(
+      &op.getRule(), {}, {op.getType(), op.getType()}, {scope.loc, scope.loc});
+  Tensors arguments = TensorScope::wrap(body->getArguments());
+  prim::YieldOp::create(scope.builder, scope.loc,
+                        TensorScope::unwrap(rule(arguments[0], arguments[1])));
+  return TensorScope::wrap(op.getResult());
+}

@@ -1,0 +1,57 @@
+//===- InPlace.cpp - Which parameters can be updated where they lie -------===//
+
+#include "InPlace.h"
+
+#include "Host/Ops.h"
+#include "Prim/Ops.h"
+#include "graft/Transforms/Launches.h"
+
+using namespace mlir;
+using namespace graft;
+using namespace graft::host;
+
+InPlaceAnalysis::InPlaceAnalysis(func::FuncOp function,
+                                 const SymbolTable &symbols)
+    : body(function.front()), symbols(symbols) {
+  function.walk([&](func::CallOp call) {
+    if (!kernelOf(call, symbols))
+      lastFallible = body.findAncestorOpInBlock(*call);
+  });
+}
+
+/// Whether a kernel reads each element of `argument` only to compute its
+/// results at the same place.
+static bool isReadInStep(Value argument) {
+  llvm::SetVector<Operation *> readers(llvm::from_range, argument.getUsers());
+  for (size_t next = 0; next < readers.size(); ++next) {
+    auto op = dyn_cast<prim::FusibleOpInterface>(readers[next]);
+    if (op && op.getOperandAccess() != prim::OperandAccess::Aligned)
+      return false;
+    readers.insert_range(readers[next]->getUsers());
+  }
+  return true;
+}
+
+bool InPlaceAnalysis::tryOverwrite(Value old, Value next) const {
+  Operation *launch = next.getDefiningOp();
+  func::FuncOp kernel = kernelOf(launch, symbols);
+  // A call that fails must change no parameter.
+  if (!kernel || kernel.isExternal() ||
+      (lastFallible && launch->isBeforeInBlock(lastFallible)))
+    return false;
+
+  SmallVector<unsigned> overlapping;
+  for (OpOperand *use : readersOf(old)) {
+    Operation *reader = body.findAncestorOpInBlock(*use->getOwner());
+    if (reader == launch
+            ? !isReadInStep(kernel.getArgument(use->getOperandNumber()))
+            : launch->isBeforeInBlock(reader))
+      return false;
+    if (reader == launch)
+      overlapping.push_back(use->getOperandNumber());
+  }
+  for (unsigned position : overlapping)
+    kernel.setArgAttr(position, HostDialect::inPlaceAttr,
+                      UnitAttr::get(kernel.getContext()));
+  return true;
+}

@@ -1,0 +1,53 @@
+//===- Launches.cpp - Questions about a program of kernels ----------------===//
+
+#include "graft/Transforms/Launches.h"
+
+#include "Prim/Ops.h"
+
+using namespace mlir;
+using namespace graft;
+
+func::FuncOp graft::kernelOf(Operation *op, const SymbolTable &symbols) {
+  auto call = dyn_cast_if_present<func::CallOp>(op);
+  auto callee =
+      call ? symbols.lookup<func::FuncOp>(call.getCalleeAttr().getAttr())
+           : nullptr;
+  return callee && callee->hasAttr(prim::PrimDialect::kernelAttr) ? callee
+                                                                  : nullptr;
+}
+
+Value graft::storageOf(Value tensor) {
+  while (auto reshape = tensor.getDefiningOp<prim::ReshapeOp>())
+    tensor = reshape.getInput();
+  return tensor;
+}
+
+SmallVector<OpOperand *> graft::readersOf(Value tensor) {
+  SmallVector<OpOperand *> readers;
+  for (OpOperand &use : tensor.getUses()) {
+    if (auto reshape = dyn_cast<prim::ReshapeOp>(use.getOwner()))
+      readers.append(readersOf(reshape));
+    else
+      readers.push_back(&use);
+  }
+  return readers;
+}
+
+int64_t graft::workspaceBytes(ValueRange tensors) {
+  auto isReturn = [](OpOperand *use) {
+    return isa<func::ReturnOp>(use->getOwner());
+  };
+  int64_t bytes = 0;
+  for (Value tensor : tensors)
+    if (isa<OpResult>(tensor) && !tensor.getDefiningOp<prim::WeightOp>() &&
+        llvm::none_of(readersOf(tensor), isReturn))
+      bytes += prim::specOf(tensor).bytes();
+  return bytes;
+}
+
+void graft::forEachHostBlock(ModuleOp module,
+                             function_ref<void(Block &)> visit) {
+  for (func::FuncOp function : module.getOps<func::FuncOp>())
+    if (!function->hasAttr(prim::PrimDialect::kernelAttr))
+      function.walk([&](Block *block) { visit(*block); });
+}

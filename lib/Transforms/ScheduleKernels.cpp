@@ -1,0 +1,119 @@
+//===- ScheduleKernels.cpp - Launch early what frees memory ---------------===//
+//
+// A kernel stands where its last op did. For a weight's gradient that is fused
+// into its update, that is after the whole backward pass, and everything that
+// it reads would live until then. So a kernel that frees more memory than it
+// takes moves up as far as it can.
+//
+// Requires: kernels are formed.
+//
+//===----------------------------------------------------------------------===//
+
+#include "graft/Transforms/Passes.h"
+
+#include "Prim/Ops.h"
+#include "graft/Transforms/Launches.h"
+
+namespace graft {
+#define GEN_PASS_DEF_SCHEDULEKERNELS
+#include "graft/Transforms/Passes.h.inc"
+} // namespace graft
+
+using namespace mlir;
+using namespace graft;
+
+namespace {
+/// Gives each op a place, and then sorts them. Moving ops one at a time would
+/// make MLIR number the block anew for each.
+class Scheduler {
+public:
+  Scheduler(Block &block, const SymbolTable &symbols)
+      : block(block), symbols(symbols) {}
+
+  void run();
+
+private:
+  /// A slot, which is the position of an op that stays where it is, and then
+  /// the op's own position.
+  using Place = std::pair<size_t, size_t>;
+
+  /// The slot after which `launch` can run, if it is worth moving.
+  std::optional<size_t> earliestSlot(Operation *launch) const;
+
+  /// The last slot in which another op reads `tensor`; nothing if one comes
+  /// after `launch`.
+  std::optional<size_t> lastOtherRead(Value tensor, Operation *launch) const;
+
+  size_t slotOf(Operation *op) const { return places.lookup(op).first; }
+
+  Block &block;
+  const SymbolTable &symbols;
+  DenseMap<Operation *, Place> places;
+};
+} // namespace
+
+std::optional<size_t> Scheduler::lastOtherRead(Value tensor,
+                                               Operation *launch) const {
+  size_t slot = 0;
+  for (OpOperand *use : readersOf(tensor)) {
+    Operation *reader = block.findAncestorOpInBlock(*use->getOwner());
+    if (reader != launch && !places.contains(reader))
+      return std::nullopt;
+    slot = std::max(slot, slotOf(reader));
+  }
+  return slot;
+}
+
+std::optional<size_t> Scheduler::earliestSlot(Operation *launch) const {
+  size_t slot = 0;
+  int64_t freed = 0, taken = workspaceBytes(launch->getResults());
+  for (Value operand : launch->getOperands()) {
+    slot = std::max(slot, slotOf(operand.getDefiningOp()));
+    Value storage = storageOf(operand);
+    int64_t bytes =
+        storage.getParentBlock() == &block ? workspaceBytes(storage) : 0;
+    // An update in place must follow all reads of the old value.
+    bool mayBeUpdated =
+        isa<BlockArgument>(storage) && taken == 0 &&
+        llvm::any_of(launch->getResultTypes(), [&](Type result) {
+          return prim::specOf(result).bytes() == prim::specOf(storage).bytes();
+        });
+    if (!mayBeUpdated && bytes <= 2 * taken)
+      continue;
+    if (std::optional<size_t> read = lastOtherRead(storage, launch)) {
+      freed += bytes;
+      slot = std::max(slot, *read);
+    }
+  }
+  return freed > 0 ? std::optional(slot) : std::nullopt;
+}
+
+void Scheduler::run() {
+  SmallVector<Operation *> ops(
+      llvm::make_pointer_range(block.without_terminator()));
+  for (auto [index, op] : llvm::enumerate(ops)) {
+    size_t own = index + 1, slot = own;
+    if (isa<prim::WeightOp, prim::ReshapeOp>(op))
+      slot = op->getNumOperands() == 0
+                 ? 0
+                 : slotOf(op->getOperand(0).getDefiningOp());
+    else if (kernelOf(op, symbols))
+      slot = earliestSlot(op).value_or(own);
+    places[op] = {slot, own};
+  }
+  llvm::sort(ops, [&](Operation *lhs, Operation *rhs) {
+    return places[lhs] < places[rhs];
+  });
+  for (Operation *op : ops)
+    op->moveBefore(block.getTerminator());
+}
+
+namespace {
+struct ScheduleKernels : graft::impl::ScheduleKernelsBase<ScheduleKernels> {
+  void runOnOperation() override {
+    SymbolTable symbols(getOperation());
+    forEachHostBlock(getOperation(),
+                     [&](Block &block) { Scheduler(block, symbols).run(); });
+  }
+};
+} // namespace
