@@ -104,7 +104,7 @@ void graft::addPasses(Phase phase, OpPassManager &passes,
       passes.addPass(createRecomputeKernels());
     return;
   case Phase::Plan:
-    passes.addPass(host::createBufferize());
+    passes.addPass(host::createBufferize({.inPlace = optimize}));
     passes.addPass(host::createPlanMemory(
         {.reuse = optimize, .maxDepth = options.maxDepth}));
     return;

@@ -100,8 +100,9 @@ graft::scan(ArrayRef<Tensor> state, ArrayRef<Tensor> sequences, bool reverse,
 
   SmallVector<mlir::Type> resultTypes;
   {
-    mlir::OpBuilder inside(scope.builder.getContext());
-    // A block needs a parent before ops can be verified in it.
+    mlir::OpBuilder inside = scope.builder;
+    // The block needs its place in the program, so that ops can be verified in
+    // it and what it captures can be found.
     mlir::OwningOpRef<prim::ScanOp> holder =
         prim::ScanOp::create(inside, scope.loc, mlir::TypeRange(),
                              mlir::ValueRange(), mlir::ValueRange(), false);

@@ -89,6 +89,19 @@ Planner::collectDemands(Operation *op) const {
   return llvm::to_vector(llvm::make_second_range(distinct));
 }
 
+/// Whether `op` is one cheap step from a tensor that others read too, and so is
+/// likely in memory. To repeat that step in each reader then costs less than to
+/// store it.
+static bool isCheapToRepeat(Operation *op) {
+  auto binary = dyn_cast<prim::BinaryOp>(op);
+  return binary &&
+         llvm::is_contained({prim::BinaryKind::Add, prim::BinaryKind::Sub,
+                             prim::BinaryKind::Mul},
+                            binary.getKind()) &&
+         binary.getRhs().getDefiningOp<prim::BroadcastOp>() &&
+         !binary.getLhs().hasOneUse();
+}
+
 bool Planner::canJoin(FusibleOpInterface op, ArrayRef<Demand> demands) const {
   if (!fuse || llvm::any_of(demands, [](const Demand &demand) {
         return demand.depth >= maxDepth;
@@ -98,7 +111,12 @@ bool Planner::canJoin(FusibleOpInterface op, ArrayRef<Demand> demands) const {
   if (isReturned(op) && (role != FusionRole::Map || demands.size() != 1 ||
                          demands.front().order != Demand::resultOrder))
     return false;
-  if (role == FusionRole::View)
+  auto isSingleRead = [&](const Demand &demand) {
+    return !demand.isRepeated &&
+           kernels[demand.kernel].ops.front()->getBlock() == op->getBlock();
+  };
+  if (role == FusionRole::View ||
+      (isCheapToRepeat(op) && llvm::all_of(demands, isSingleRead)))
     return true;
   if (role == FusionRole::Assemble || demands.size() != 1 ||
       demands.front().isRepeated)

@@ -1,27 +1,11 @@
 //===- options.c - graft_options, allocations and misuse ------------------===//
 
+#include "allocations.h"
 #include "reference.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
-static atomic_int allocations;
-static bool refuse_allocations;
 static blur_buffers buffers;
-
-// The linker sends the runtime's and the models' allocations here.
-// NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses,readability-identifier-naming)
-#define COUNT_CALLS(name, parameters, arguments)                               \
-  void *__real_##name parameters;                                              \
-  void *__wrap_##name parameters {                                             \
-    ++allocations;                                                             \
-    return refuse_allocations ? NULL : __real_##name arguments;                \
-  }
-COUNT_CALLS(malloc, (size_t size), (size))
-COUNT_CALLS(calloc, (size_t count, size_t size), (count, size))
-COUNT_CALLS(realloc, (void *block, size_t size), (block, size))
-COUNT_CALLS(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
-// NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses,readability-identifier-naming)
 
 static void test_calls_allocate_nothing(void) {
   graft_options options = GRAFT_OPTIONS_INIT;

@@ -8,6 +8,7 @@
 
 #include "graft/Operators/Datum.h"
 #include "graft/Operators/Functions.h"
+#include "graft/Operators/Gradients.h"
 
 using namespace graft;
 
@@ -41,7 +42,7 @@ Tensor graft::drawUniform(const Shape &shape) {
   constexpr int digits = std::numeric_limits<float>::digits;
   Tensor numerators = cast(
       cast(shiftRight(bits, 64 - digits), ElementType::I32), ElementType::F32);
-  return reshape(numerators * std::ldexp(1.0, -digits), shape);
+  return stopGradient(reshape(numerators * std::ldexp(1.0, -digits), shape));
 }
 
 Tensor graft::drawMask(const Shape &shape, double keptShare) {

@@ -135,8 +135,13 @@ Tensor graft::convolveTransposed(Tensor x, Tensor filter, const Shape &space,
   padded.push_back(channels * groups);
   interleaved.append({spaceRank + 1, -1});
 
-  Tensor result =
-      reshape(transpose(parts.sumOverPhases(0, {}), interleaved), padded);
+  // With one phase nothing moves, and a transpose would only keep the result's
+  // readers out of its kernel.
+  Tensor result = parts.sumOverPhases(0, {});
+  result = reshape(llvm::product_of(window.strides) == 1
+                       ? result
+                       : transpose(result, interleaved),
+                   padded);
   for (int64_t axis = 0; axis < spaceRank; ++axis)
     result =
         slice(result, axis + 1,

@@ -166,15 +166,22 @@ std::optional<Tensor> Selector::select(prim::ConvOp op) const {
                               window, op.getStrides(), op.getDilations());
 }
 
-/// The largest divisor of `count` that is at most `limit`.
-static int64_t largestDivisor(int64_t count, int64_t limit) {
-  int64_t divisor = std::clamp<int64_t>(limit, 1, count);
-  while (count % divisor != 0)
-    --divisor;
-  return divisor;
+/// The sizes of the largest run of at most `room` neighbouring elements that
+/// tiles `shape` exactly.
+static Ints largestBlock(ArrayRef<int64_t> shape, int64_t room) {
+  Ints block(shape.size(), 1);
+  for (size_t axis : llvm::reverse(llvm::seq(shape.size()))) {
+    for (block[axis] = std::min(room, shape[axis]);
+         shape[axis] % block[axis] != 0;)
+      --block[axis];
+    if (block[axis] < shape[axis])
+      break;
+    room /= shape[axis];
+  }
+  return block;
 }
 
-// The rows are the filter's channels and taps, and the depth is all pixels.
+// The rows are the filter's taps and channels, and the depth is all pixels.
 // That is far more than a cache holds, so it is cut into chunks, whose products
 // are added up afterwards.
 std::optional<Tensor> Selector::select(prim::ConvFilterGradOp op) const {
@@ -188,24 +195,25 @@ std::optional<Tensor> Selector::select(prim::ConvFilterGradOp op) const {
                     window = filter.drop_back(2);
   int64_t channels = filter[rank - 2], features = filter.back() / groups;
 
+  ArrayRef<int64_t> pixels = op.getCotangent().getType().getShape().drop_back();
+  Ints chunk = largestBlock(pixels, reusedBytes / (2 * unit.bytes));
+  int64_t depth = llvm::product_of(chunk),
+          chunks = llvm::product_of(pixels) / depth,
+          taps = llvm::product_of(window);
+  Tensor matrices = transpose(
+      reshape(cotangent, {chunks, depth, groups, features}), {0, 2, 1, 3});
+  Tensor packed = pack(reshape(matrices, {chunks * groups, depth, features}),
+                       channels * taps);
+
   // With its channels first, each row reads runs of neighbours.
   input =
       pad(transpose(input, moveAxis(rank, rank - 1, 0)),
           Shape{0, 0} | Shape(op.getLow()), Shape{0, 0} | Shape(op.getHigh()));
-  SmallVector<int64_t> pitch = mlir::computeStrides(input.shape().values());
-
-  Ints pixels(ArrayRef<int64_t>(cotangent.shape().values()).drop_back()),
-      pixelPitch{pitch[1]}, chunk(pixels.size(), 1);
+  SmallVector<int64_t> pitch = mlir::computeStrides(input.shape().values()),
+                       pixelPitch{pitch[1]};
   for (auto [axisPitch, stride] :
        llvm::zip_equal(llvm::drop_begin(pitch, 2), op.getStrides()))
     pixelPitch.push_back(axisPitch * stride);
-  int64_t room = reusedBytes / (2 * unit.bytes);
-  for (size_t axis : llvm::reverse(llvm::seq(pixels.size()))) {
-    chunk[axis] = largestDivisor(pixels[axis], room);
-    if (chunk[axis] < pixels[axis])
-      break;
-    room /= pixels[axis];
-  }
 
   Ints sizes, strides;
   auto addAxis = [&](int64_t size, int64_t stride) {
@@ -215,30 +223,30 @@ std::optional<Tensor> Selector::select(prim::ConvFilterGradOp op) const {
   for (auto [size, part, stride] : llvm::zip_equal(pixels, chunk, pixelPitch))
     addAxis(size / part, part * stride);
   addAxis(groups, channels * pitch[0]);
+  // The taps go in reverse, so that a tile's rows do not overlap. If they did,
+  // LLVM would share their loads, and run out of registers.
+  for (size_t axis : llvm::reverse(llvm::seq(window.size())))
+    addAxis(window[axis], pitch[axis + 2] * op.getDilations()[axis]);
   addAxis(channels, pitch[0]);
-  for (auto [size, axisPitch, dilation] :
-       llvm::zip_equal(window, llvm::drop_begin(pitch, 2), op.getDilations()))
-    addAxis(size, axisPitch * dilation);
   for (auto [part, stride] : llvm::zip_equal(chunk, pixelPitch))
     addAxis(part, stride);
 
-  int64_t depth = llvm::product_of(chunk),
-          chunks = llvm::product_of(pixels) / depth,
-          taps = llvm::product_of(window);
-  Tensor matrices =
-      reshape(transpose(reshape(cotangent, {chunks, depth, groups, features}),
-                        {0, 2, 1, 3}),
-              {chunks * groups, depth, features});
   Tensor parts = create<StridedMatMulOp>(
       {input.element(), {chunks * groups, channels * taps, features}},
-      TensorScope::unwrap(input),
-      TensorScope::unwrap(pack(matrices, channels * taps)), sizes, strides,
+      TensorScope::unwrap(input), TensorScope::unwrap(packed), sizes, strides,
       rank, rank - 1);
-  Tensor sums =
-      reduce(Reduction::Sum,
-             reshape(parts, {chunks, groups, channels, taps, features}), 0);
-  return transpose(reshape(sums, {groups, channels, taps, features}),
-                   {2, 1, 0, 3});
+  Tensor sums = chunks == 1
+                    ? parts
+                    : reduce(Reduction::Sum,
+                             reshape(parts, {chunks, groups * taps * channels *
+                                                         features}),
+                             0);
+  Ints order(llvm::reverse(axisRange(1, rank - 1)));
+  order.append({rank - 1, 0, rank});
+  return transpose(reshape(sums, Shape{groups} |
+                                     Shape::of(Ints(llvm::reverse(window))) |
+                                     Shape{channels, features}),
+                   order);
 }
 
 // One task makes each result. So where there are few long sums, as in a bias's
@@ -249,26 +257,23 @@ std::optional<Tensor> Selector::select(prim::ReduceOp op) {
   if (op.getKind() != prim::BinaryKind::Add || op.getTermCount() < longSum)
     return std::nullopt;
   Tensor input = widen(TensorScope::wrap(op.getInput()));
-  Ints outer(op.getAxes()), inner;
-  int64_t room = blockSize;
-  for (; input.dim(outer.back()).value() <= room;
-       inner.push_back(outer.pop_back_val()))
-    room /= input.dim(outer.back()).value();
-
-  // The axis that does not fit whole is split, and the later ones move on by
-  // one.
-  int64_t cut = outer.back(), size = input.dim(cut).value(),
-          part = largestDivisor(size, room);
-  inner.push_back(cut);
-  for (int64_t &axis : inner)
-    ++axis;
-  Tensor blocks =
-      reshape(input, input.shape().slice(0, cut) | Shape{size / part, part} |
-                         input.shape().from(cut + 1));
+  Ints block =
+      largestBlock(input.shape().pick(op.getAxes()).values(), blockSize);
   constexpr int64_t shortestBlock = 16;
-  if (blocks.shape().pick(inner).numElements().value() < shortestBlock)
+  if (llvm::product_of(block) < shortestBlock)
     return std::nullopt;
-  return reduce(Reduction::Sum, reduce(Reduction::Sum, blocks, inner), outer);
+
+  // Each reduced axis becomes two: across blocks, and within one.
+  Shape split = input.shape();
+  Ints outer, inner;
+  for (auto [earlier, axis, part] : llvm::enumerate(op.getAxes(), block)) {
+    outer.push_back(axis + earlier);
+    inner.push_back(axis + earlier + 1);
+    split[outer.back()] = floorDiv(split[outer.back()], part);
+    split.insert(split.begin() + inner.back(), part);
+  }
+  return reduce(Reduction::Sum,
+                reduce(Reduction::Sum, reshape(input, split), inner), outer);
 }
 
 /// Whether `op` works on floats of fixed shapes, none empty, and none so large

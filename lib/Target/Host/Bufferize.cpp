@@ -40,13 +40,13 @@ static int64_t bytesOf(Value tensor) { return prim::specOf(tensor).bytes(); }
 namespace {
 class Bufferizer {
 public:
-  Bufferizer(Location loc, Block *program, const SymbolTable &symbols)
-      : symbols(symbols),
+  Bufferizer(Location loc, Block *program, const SymbolTable &symbols,
+             bool inPlace)
+      : symbols(symbols), inPlace(inPlace),
         builder(ImplicitLocOpBuilder::atBlockEnd(loc, program)),
         call(program->getArgument(0)) {}
 
-  LogicalResult lowerFunction(func::FuncOp function,
-                              const InPlaceAnalysis &inPlace);
+  LogicalResult lowerFunction(func::FuncOp function);
 
 private:
   /// The buffer of `tensor`, which is allocated when first asked for.
@@ -61,6 +61,10 @@ private:
   LogicalResult lowerLoop(prim::LoopOp op);
   void lowerCall(func::CallOp op);
 
+  /// Gives `next` the buffer of `old`, if it has none yet and its kernel can
+  /// write there.
+  void tryOverwrite(Value old, Value next);
+
   SmallVector<Value> buffersOf(ValueRange tensors) {
     return llvm::map_to_vector(tensors,
                                [&](Value tensor) { return bufferOf(tensor); });
@@ -73,6 +77,7 @@ private:
   void advanceState(ValueRange next, ValueRange state);
 
   const SymbolTable &symbols;
+  bool inPlace;
   ImplicitLocOpBuilder builder;
   Value call;
   DenseMap<Value, Value> buffers;
@@ -129,7 +134,18 @@ LogicalResult Bufferizer::lower(Operation *op) {
       });
 }
 
+void Bufferizer::tryOverwrite(Value old, Value next) {
+  if (inPlace && !buffers.contains(next) && bytesOf(old) == bytesOf(next) &&
+      allowOverwrite(old, next.getDefiningOp(), symbols))
+    buffers.try_emplace(next, buffers.lookup(old));
+}
+
 void Bufferizer::lowerCall(func::CallOp op) {
+  for (Value operand : op.getOperands())
+    if (Value old = storageOf(operand); op.getNumResults() > 0 &&
+                                        isa<OpResult>(old) &&
+                                        bufferOf(old).getDefiningOp<AllocOp>())
+      tryOverwrite(old, op.getResult(0));
   SmallVector<Value> inputs = buffersOf(op.getOperands()),
                      outputs = buffersOf(op.getResults());
   if (!kernelOf(op, symbols)) {
@@ -250,8 +266,7 @@ LogicalResult Bufferizer::lowerScan(prim::ScanOp op) {
   return success();
 }
 
-LogicalResult Bufferizer::lowerFunction(func::FuncOp function,
-                                        const InPlaceAnalysis &inPlace) {
+LogicalResult Bufferizer::lowerFunction(func::FuncOp function) {
   uint64_t position = 0;
   auto bufferFor = [&](StringAttr state) -> Value {
     return state ? Value(StateOp::create(builder, call, state))
@@ -265,6 +280,12 @@ LogicalResult Bufferizer::lowerFunction(func::FuncOp function,
     if (key)
       oldValues[key] = input;
   }
+  Operation *lastFallible = nullptr;
+  function.walk([&](func::CallOp op) {
+    if (!kernelOf(op, symbols))
+      lastFallible = function.front().findAncestorOpInBlock(*op);
+  });
+
   SmallVector<Value> results, outputs, next, state;
   for (auto [index, result] :
        llvm::enumerate(function.front().getTerminator()->getOperands())) {
@@ -274,9 +295,11 @@ LogicalResult Bufferizer::lowerFunction(func::FuncOp function,
     Value old = oldValues.lookup(key),
           target = old ? buffers[old] : bufferFor(key);
     (key ? state : outputs).push_back(target);
-    if (old && !buffers.contains(storageOf(result)) &&
-        inPlace.tryOverwrite(old, storageOf(result)))
-      buffers[storageOf(result)] = target;
+    // A call that fails must change no parameter.
+    if (Operation *producer = storageOf(result).getDefiningOp();
+        old && producer &&
+        (!lastFallible || lastFallible->isBeforeInBlock(producer)))
+      tryOverwrite(old, storageOf(result));
   }
   if (failed(lowerBlock(function.front(), results, outputs)))
     return failure();
@@ -331,6 +354,8 @@ static void describeEntry(func::FuncOp entry, func::FuncOp program,
 
 namespace {
 struct Bufferize : host::impl::BufferizeBase<Bufferize> {
+  using Base::Base;
+
   void runOnOperation() override {
     ModuleOp module = getOperation();
 
@@ -354,9 +379,9 @@ struct Bufferize : host::impl::BufferizeBase<Bufferize> {
         program->setAttr(prim::PrimDialect::depthAttr, depth);
       if (function.isPublic())
         describeEntry(function, program, state);
-      if (failed(
-              Bufferizer(function.getLoc(), program.addEntryBlock(), symbols)
-                  .lowerFunction(function, InPlaceAnalysis(function, symbols))))
+      if (failed(Bufferizer(function.getLoc(), program.addEntryBlock(), symbols,
+                            inPlace)
+                     .lowerFunction(function)))
         return signalPassFailure();
       function->remove();
       lowered.emplace_back(function);

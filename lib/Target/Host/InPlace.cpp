@@ -1,4 +1,4 @@
-//===- InPlace.cpp - Which parameters can be updated where they lie -------===//
+//===- InPlace.cpp - Writing a result over an input -----------------------===//
 
 #include "InPlace.h"
 
@@ -9,15 +9,6 @@
 using namespace mlir;
 using namespace graft;
 using namespace graft::host;
-
-InPlaceAnalysis::InPlaceAnalysis(func::FuncOp function,
-                                 const SymbolTable &symbols)
-    : body(function.front()), symbols(symbols) {
-  function.walk([&](func::CallOp call) {
-    if (!kernelOf(call, symbols))
-      lastFallible = body.findAncestorOpInBlock(*call);
-  });
-}
 
 /// Whether a kernel reads each element of `argument` only to compute its
 /// results at the same place.
@@ -32,17 +23,17 @@ static bool isReadInStep(Value argument) {
   return true;
 }
 
-bool InPlaceAnalysis::tryOverwrite(Value old, Value next) const {
-  Operation *launch = next.getDefiningOp();
+bool host::allowOverwrite(Value old, Operation *launch,
+                          const SymbolTable &symbols) {
   func::FuncOp kernel = kernelOf(launch, symbols);
-  // A call that fails must change no parameter.
   if (!kernel || kernel.isExternal() ||
-      (lastFallible && launch->isBeforeInBlock(lastFallible)))
+      old.getParentBlock() != launch->getBlock())
     return false;
 
   SmallVector<unsigned> overlapping;
   for (OpOperand *use : readersOf(old)) {
-    Operation *reader = body.findAncestorOpInBlock(*use->getOwner());
+    Operation *reader =
+        launch->getBlock()->findAncestorOpInBlock(*use->getOwner());
     if (reader == launch
             ? !isReadInStep(kernel.getArgument(use->getOperandNumber()))
             : launch->isBeforeInBlock(reader))

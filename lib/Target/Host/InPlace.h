@@ -1,4 +1,4 @@
-//===- InPlace.h - Which parameters can be updated where they lie ---------===//
+//===- InPlace.h - Writing a result over an input -------------------------===//
 
 #ifndef GRAFT_LIB_TARGET_HOST_INPLACE_H
 #define GRAFT_LIB_TARGET_HOST_INPLACE_H
@@ -8,22 +8,11 @@
 
 namespace graft::host {
 
-class InPlaceAnalysis {
-public:
-  InPlaceAnalysis(mlir::func::FuncOp function,
-                  const mlir::SymbolTable &symbols);
-
-  /// Whether the kernel that computes `next` may write it over `old`, an
-  /// argument of the function. If so, the kernel's arguments that will overlap
-  /// its result are marked.
-  bool tryOverwrite(mlir::Value old, mlir::Value next) const;
-
-private:
-  mlir::Block &body;
-  const mlir::SymbolTable &symbols;
-  /// The last op at which the call can fail, or null.
-  mlir::Operation *lastFallible = nullptr;
-};
+/// Whether `launch` calls a kernel that can write a result over `old`: nothing
+/// reads that later, and the kernel only element by element. If so, the
+/// kernel's arguments that will overlap its result are marked.
+bool allowOverwrite(mlir::Value old, mlir::Operation *launch,
+                    const mlir::SymbolTable &symbols);
 
 } // namespace graft::host
 

@@ -1,8 +1,8 @@
 //===- PlanMemory.cpp - Place buffers in the workspace --------------------===//
 //
-// Runs a best-fit allocator over the program at compile time. A buffer is free
-// again after its last use; if that is inside a loop that began after the
-// buffer did, then after that loop.
+// The largest buffer goes first, and each takes the lowest place that is free
+// for all of its life. A buffer is free again after its last use; if that is
+// inside a loop that began after the buffer did, then after that loop.
 //
 // A function that is invoked has a frame, which follows its caller's.
 //
@@ -17,9 +17,6 @@
 #include "graft/Support/LLVM.h"
 #include "graft/abi.h"
 
-#include <map>
-#include <set>
-
 namespace graft::host {
 #define GEN_PASS_DEF_PLANMEMORY
 #include "graft/Target/Host/Passes.h.inc"
@@ -28,62 +25,6 @@ namespace graft::host {
 using namespace mlir;
 using namespace graft;
 using namespace graft::host;
-
-namespace {
-class Arena {
-public:
-  uint64_t allocate(uint64_t size) {
-    if (auto fit = holesBySize.lower_bound({size, 0});
-        fit != holesBySize.end()) {
-      uint64_t offset = fit->second;
-      addHole(offset + size, takeHole(offset) - size);
-      return offset;
-    }
-    // Nothing fits, so the arena grows; by less if it ends in a hole.
-    uint64_t offset = mergeBackwards(end);
-    end = offset + size;
-    return offset;
-  }
-
-  void free(uint64_t offset, uint64_t size) {
-    uint64_t limit = offset + size;
-    if (holes.contains(limit))
-      limit += takeHole(limit);
-    offset = mergeBackwards(offset);
-    addHole(offset, limit - offset);
-  }
-
-  uint64_t size() const { return end; }
-
-private:
-  void addHole(uint64_t offset, uint64_t size) {
-    if (size == 0)
-      return;
-    holes[offset] = size;
-    holesBySize.insert({size, offset});
-  }
-
-  uint64_t takeHole(uint64_t offset) {
-    uint64_t size = holes.extract(offset).mapped();
-    holesBySize.erase({size, offset});
-    return size;
-  }
-
-  /// Takes the hole that ends at `offset`, if there is one, and gives where the
-  /// free space then begins.
-  uint64_t mergeBackwards(uint64_t offset) {
-    auto next = holes.lower_bound(offset);
-    if (next == holes.begin())
-      return offset;
-    auto [start, size] = *std::prev(next);
-    return start + size == offset ? offset - takeHole(start) : offset;
-  }
-
-  std::map<uint64_t, uint64_t> holes;
-  std::set<std::pair<uint64_t, uint64_t>> holesBySize;
-  uint64_t end = 0;
-};
-} // namespace
 
 /// The op in the buffer's own block after which nothing reads it.
 static Operation *lastUse(AllocOp buffer) {
@@ -105,23 +46,52 @@ static uint64_t footprint(AllocOp buffer) {
                        GRAFT_ABI1_ALIGNMENT);
 }
 
-static uint64_t plan(func::FuncOp entry, bool reuse) {
-  Arena arena;
-  DenseMap<Operation *, SmallVector<std::pair<uint64_t, uint64_t>, 2>>
-      freedAfter;
+namespace {
+struct Buffer {
+  AllocOp op;
+  uint64_t size;
+  /// Positions in the program.
+  size_t first;
+  size_t last;
+  uint64_t offset = 0;
+};
+} // namespace
+
+static std::vector<Buffer> findBuffers(func::FuncOp function) {
   // In post-order a loop comes after its body.
-  entry.walk([&](Operation *op) {
-    if (auto buffer = dyn_cast<AllocOp>(op)) {
-      uint64_t offset = arena.allocate(footprint(buffer));
-      buffer.setOffset(offset);
-      if (reuse)
-        freedAfter[lastUse(buffer)].emplace_back(offset, footprint(buffer));
-    }
-    for (auto [offset, size] : freedAfter.lookup(op))
-      arena.free(offset, size);
+  DenseMap<Operation *, size_t> positions;
+  function.walk(
+      [&](Operation *op) { positions.try_emplace(op, positions.size()); });
+  std::vector<Buffer> buffers;
+  function.walk([&](AllocOp op) {
+    buffers.push_back(
+        {op, footprint(op), positions[op], positions[lastUse(op)]});
   });
-  entry.walk([&](InvokeOp invoke) { invoke.setFrame(arena.size()); });
-  return arena.size();
+  return buffers;
+}
+
+static uint64_t plan(func::FuncOp function, bool reuse) {
+  std::vector<Buffer> buffers = findBuffers(function);
+  llvm::sort(buffers, [](const Buffer &lhs, const Buffer &rhs) {
+    return std::tie(rhs.size, lhs.first) < std::tie(lhs.size, rhs.first);
+  });
+  uint64_t end = 0;
+  // Those that have a place come first, in the order of their places.
+  for (auto next = buffers.begin(); next != buffers.end(); ++next) {
+    next->offset = reuse ? 0 : end;
+    for (auto placed = buffers.begin();
+         reuse && placed != next && placed->offset < next->offset + next->size;
+         ++placed)
+      if (placed->first <= next->last && next->first <= placed->last)
+        next->offset = std::max(next->offset, placed->offset + placed->size);
+    next->op.setOffset(next->offset);
+    end = std::max(end, next->offset + next->size);
+    std::rotate(std::ranges::upper_bound(buffers.begin(), next, next->offset,
+                                         {}, &Buffer::offset),
+                next, std::next(next));
+  }
+  function.walk([&](InvokeOp invoke) { invoke.setFrame(end); });
+  return end;
 }
 
 /// How deep the invocations under `function` nest, or nothing if they recurse

@@ -10,9 +10,15 @@ FOLDER = Path(sys.argv[1])
 INPUTS = {"x": "f32[2]", "n": "int", "c": "bool"}
 
 
+def node(name, op, *inputs):
+    """`op` may be a pair, with the attributes."""
+    op, attrs = op if isinstance(op, tuple) else (op, {})
+    return {"name": name, "op": op, "inputs": list(inputs), "attrs": attrs}
+
+
 def function(inputs, *nodes, output=None):
     """Each node is (op, inputs...), and is named t1, t2 and so on. The last is the output."""
-    listed = [{"name": f"t{i}", "op": op, "inputs": list(rest)} for i, (op, *rest) in enumerate(nodes, 1)]
+    listed = [node(f"t{i}", *parts) for i, parts in enumerate(nodes, 1)]
     return {"inputs": list(inputs), "nodes": listed, "output": output or f"t{len(nodes)}"}
 
 
@@ -22,7 +28,7 @@ def check(expected, *nodes, functions=None, output=None, **sections):
     (FOLDER / "g.json").write_text(json.dumps(graph, indent=1))
     command = ["graft", "compile", "g.json", "-o", "m.o"]
     done = subprocess.run(command, cwd=FOLDER, capture_output=True, text=True, timeout=60)
-    message = re.sub(r"g\.json:\d+:\d+", "#", done.stderr)
+    message = re.sub(r"^.*\.json:\d+:\d+", "#", done.stderr, flags=re.MULTILINE)
     assert done.returncode == 1 and message.startswith(expected), f"expected\n{expected}\nbut got\n{message}"
 
 
@@ -72,7 +78,6 @@ check(error("'t1' (Sqare)", "nothing is named 'Sqare' here; did you mean 'Square
 check(error("'t1' (Switch)", "takes 3 inputs, but got 1"), ("Switch", "c"))
 check(error("'t1' (x)", "cannot call a value of type f32[2]"), ("x",))
 check(error("'t1' (Partial)", "the first input must be something to call, but got int"), ("Partial", 1))
-check(error("'t1' (GradOperation)", "gradients are not supported"), ("GradOperation", "Neg"))
 check(
     error("'t1' (Switch)", "the condition must be a Bool or a bool tensor of one element, but got int"),
     ("Switch", "n", 1, 2),
@@ -120,4 +125,72 @@ check(
     output="x",
     entries=["create"],
     functions={"create": function("", output=1)},
+)
+
+BY_LIST, WITH_SENS = (("GradOperation", {flag: True}) for flag in ["get_by_list", "sens_param"])
+WEIGHTS = {name: {"type": "f32[2]", "data": 1} for name in "wm"}
+check(error("'t1' (GradOperation)", "the first input must be something to call, but got int"), ("GradOperation", "n"))
+check(
+    error(
+        "'t1' (GradOperation)",
+        "the second input must be a tuple of parameters, and not of values computed from them, but got (f32[2])",
+    ),
+    (BY_LIST, "Neg", ["x"]),
+)
+check(
+    error("'t2' (t1)", "a gradient function with 'sens_param' takes the sensitivity last, but got no input"),
+    (WITH_SENS, "Neg"),
+    ("t1",),
+)
+check(
+    error("'t2' (t1)", "the sensitivity must have the output's type f32[2], but got (f32[2])"),
+    (WITH_SENS, "Neg"),
+    ("t1", "x", ["x"]),
+)
+check(
+    error("'t1' (ApplyMomentum)", "has no gradient, but one is needed through it"),
+    ("GradOperation", "f"),
+    ("t1", "x"),
+    functions={"f": function("g", ("ApplyMomentum", "w", "m", 0.1, "g", 0.9))},
+    parameters=WEIGHTS,
+)
+check(
+    error("'t2' (t1)", "a function cannot take the gradient of itself, since the order would have no bound"),
+    ("f", "x", "c"),
+    functions=recursion(("GradOperation", "f"), ("t1", "a", "c")) | {"stop": function("ac", ("Sin", "a"))},
+)
+check(
+    "#: error: the parameter 'graft.random' is the random generator, and must have type u64[2]",
+    ("Neg", "x"),
+    parameters={"graft.random": WEIGHTS["w"]},
+)
+
+BACKBONE = Path(__file__).parents[2] / "Autodiff" / "Inputs"
+NET = {"graph": str(BACKBONE / "backbone-symbol.json"), "params": str(BACKBONE / "backbone-weights.json")}
+IMAGE = {"type": "f32[1,2,6,6]", "data": 0}
+for change, message in [
+    ({"output": ["flaten0"]}, "the graph has no node 'flaten0' to be an output; did you mean 'flatten0'?"),
+    ({"inputs": ["date"]}, "the graph has no variable 'date' to be an input; did you mean 'data'?"),
+    ({"inputs": ["data", "data"]}, "'inputs' names 'data' twice"),
+    ({"parameters_of": "other"}, "'parameters_of' must name an import"),
+    ({"train": "yes"}, "'train' must be true or false"),
+]:
+    check(f"#: error: {message}", ("net", IMAGE), imports={"net": NET | change})
+check(
+    "#: error: the parameter 'net.bn1_beta' has type f32[4] in 'params', but is given a value of type f32[2]",
+    ("net", IMAGE),
+    imports={"net": NET},
+    parameters={"net.bn1_beta": WEIGHTS["w"]},
+)
+check(error("'t1' (net)", "'net' takes only tensors, but got (int)"), ("net", "n"), imports={"net": NET})
+check("absent.json: error: ", ("net", IMAGE), imports={"net": {"graph": "absent.json"}})
+check(
+    error("'fc_weight'", "this weight is missing from the import's 'params'; it must have type f32[5,16]"),
+    ("net", IMAGE),
+    imports={"net": NET},
+)
+check(
+    error("'data'", "this variable has no value; name it in the import's 'inputs', or put it in its 'params'"),
+    ("net",),
+    imports={"net": NET | {"inputs": [], "output": "pool1"}},
 )

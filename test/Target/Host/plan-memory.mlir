@@ -1,7 +1,7 @@
 // RUN: graft-opt %s --plan-memory --split-input-file | FileCheck %s
 // RUN: graft-opt %s --plan-memory=reuse=false --split-input-file | FileCheck %s --check-prefix=PLAIN
 
-// Two dead neighbours make room for a larger buffer.
+// The largest buffer goes first, and shares its place with those that are dead by then.
 // CHECK: host.workspace = 256
 // CHECK: size 100 at 0
 // CHECK: size 64 at 128

@@ -11,6 +11,9 @@ def RequireFixedShapes : Pass<"require-fixed-shapes", "::mlir::func::FuncOp"> {
 
 def Bufferize : Pass<"bufferize", "::mlir::ModuleOp"> {
   let summary = "Turn the host's functions into launches of kernels on buffers";
+  let options = [
+    Option<"inPlace", "in-place", "bool", "true", "Whether a kernel may write over what it reads last">
+  ];
   let dependentDialects = [
     "::graft::GraftDialect",
     "::graft::host::HostDialect", "::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"

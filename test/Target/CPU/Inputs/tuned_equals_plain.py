@@ -75,9 +75,18 @@ def check(label, *arguments):
 check("one thread", *model, "--threads", "1")
 check("three threads", *model, "--threads", "3")
 
+# With every tensor an input, gradients multiply by matrices that are packed at run time.
+heads += [conv([3, 2, 50, 60], 5, [3, 2], pad=[1, 0]), conv([2, 6, 9, 11], 20, [3, 3], groups=2, stride=[2, 3])]
+Path("all.json").write_text(json.dumps(inputs | weights))
+Path("more.json").write_text(json.dumps({"nodes": nodes, "heads": [[head, 0, 0] for head in heads]}))
+gradient = ["run", "more.json", "--inputs", "all.json", "--grad", ",".join(inputs | weights)]
+plain = json.loads(graft(*gradient, "-O0"))
+assert json.loads(graft(*gradient, "--threads", "3")) == plain
+assert json.loads(graft(*gradient, "--recompute")) == plain
+
 # Kernels that were tiled for other processors run here too, since LLVM splits and joins vectors as it must.
 flags = []
-for name, value in inputs.items():
+for name, value in json.loads(Path("i.json").read_text()).items():
     element, sizes = value["type"].rstrip("]").split("[")
     flags += ["--shape", f"{name}={sizes}", "--type", f"{name}={element}"]
 native = subprocess.run(["cc", "-dumpmachine"], check=True, capture_output=True, text=True).stdout.strip()
