@@ -15,7 +15,9 @@ random = np.random.RandomState(0)
 
 
 def block(x, number, stride, **normalization):
-    x = mx.sym.Convolution(x, name=f"conv{number}", num_filter=4, kernel=(3, 3), pad=(1, 1), stride=stride, no_bias=True)
+    x = mx.sym.Convolution(
+        x, name=f"conv{number}", num_filter=4, kernel=(3, 3), pad=(1, 1), stride=stride, no_bias=True
+    )
     x = mx.sym.BatchNorm(x, name=f"bn{number}", fix_gamma=False, **normalization)
     return mx.sym.Activation(x, name=f"relu{number}", act_type="relu")
 

@@ -127,7 +127,9 @@ def all_cases():
     yield simple([[2, 1], [2, 3]], [2, 4], "concat %x0, %x1 axis 1")
     yield case([[2, 3, 37]], [2, 2, 2, 37], INDICES + "%y = prim.gather %x0, %i axis 1 : (T0, tensor<2x2xi64>) -> R")
     yield case(
-        [[2, 3], [2, 2, 2]], [2, 3], INDICES + "%y = prim.scatter_add %x0, %i, %x1 axis 1 : (R, tensor<2x2xi64>, T1) -> R"
+        [[2, 3], [2, 2, 2]],
+        [2, 3],
+        INDICES + "%y = prim.scatter_add %x0, %i, %x1 axis 1 : (R, tensor<2x2xi64>, T1) -> R",
     )
     for kind in ["add", "mul", "max", "min"]:
         yield simple([[2, 3, 2]], [3], f"reduce {kind} %x0 axes [0, 2]")
@@ -218,7 +220,8 @@ def check(number, description):
 
     x, v, u = draw(operands), draw(operands), draw(operands)
     above, below = (
-        [[a + step * b for a, b in zip(*pair, strict=True)] for pair in zip(x, v, strict=True)] for step in (STEP, -STEP)
+        [[a + step * b for a, b in zip(*pair, strict=True)] for pair in zip(x, v, strict=True)]
+        for step in (STEP, -STEP)
     )
     values = zip([*operands * 4, result], [*x, *above, *below, *u, *draw([result])], strict=True)
     inputs = {f"input{i}": {"type": f"f64{shape}", "data": data} for i, (shape, data) in enumerate(values)}
@@ -233,7 +236,9 @@ def check(number, description):
             gradients = outputs[4 + order * len(x) :][: len(x)]
             got = sum(a * b for pair in zip(gradients, v, strict=True) for a, b in zip(*pair, strict=True))
             want = (outputs[2 * order][0] - outputs[2 * order + 1][0]) / (2 * STEP)
-            assert math.isclose(got, want, rel_tol=1e-6, abs_tol=1e-7), f"{body}\n{level}, order {order + 1}: {got} != {want}"
+            assert math.isclose(got, want, rel_tol=1e-6, abs_tol=1e-7), (
+                f"{body}\n{level}, order {order + 1}: {got} != {want}"
+            )
 
 
 with ThreadPoolExecutor(2) as pool:
