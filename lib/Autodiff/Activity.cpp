@@ -3,6 +3,7 @@
 #include "Activity.h"
 
 #include "Rules.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
 using namespace graft;
@@ -14,13 +15,19 @@ static bool isLossHead(Operation *op) {
          custom.getRule().getArgument(0).use_empty();
 }
 
-bool autodiff::hasLossHead(Operation *op) {
-  return op
-      ->walk([](Operation *inner) {
-        return isLossHead(inner) ? WalkResult::interrupt()
-                                 : WalkResult::advance();
-      })
-      .wasInterrupted();
+/// Whether `op` is a loss head, or a call that can reach one.
+static bool reachesLossHead(Operation *op, const SymbolTable &symbols) {
+  llvm::SetVector<Operation *> callees;
+  bool found = false;
+  auto look = [&](Operation *inner) {
+    found |= isLossHead(inner);
+    if (auto call = dyn_cast<func::CallOp>(inner))
+      callees.insert(symbols.lookup(call.getCallee()));
+  };
+  look(op);
+  for (size_t next = 0; next < callees.size() && !found; ++next)
+    callees[next]->walk(look);
+  return found;
 }
 
 namespace {
@@ -28,9 +35,12 @@ namespace {
 struct Dependences {
   using Edges = DenseMap<Value, SmallVector<Value, 2>>;
 
-  void add(Value from, Value to) {
+  void add(Value from, Value to, bool carries = true) {
     if (getElementTypeOrSelf(from).isInteger(1) ||
         getElementTypeOrSelf(to).isInteger(1))
+      return;
+    sources[to].push_back(from);
+    if (!carries)
       return;
     forwards[from].push_back(to);
     backwards[to].push_back(from);
@@ -45,6 +55,8 @@ struct Dependences {
 
   Edges forwards;
   Edges backwards;
+  /// Backwards, also where no gradient flows.
+  Edges sources;
 };
 } // namespace
 
@@ -62,9 +74,8 @@ void Dependences::addOp(Operation *op) {
     return;
   }
   for (OpOperand &operand : op->getOpOperands())
-    if (carriesGradient(operand))
-      for (Value result : op->getResults())
-        add(operand.get(), result);
+    for (Value result : op->getResults())
+      add(operand.get(), result, carriesGradient(operand));
 }
 
 static DenseSet<Value> reach(SmallVector<Value> pending,
@@ -76,16 +87,29 @@ static DenseSet<Value> reach(SmallVector<Value> pending,
   return reached;
 }
 
-Activity::Activity(Block &block, ValueRange inputs, ValueRange outputs) {
+Activity::Activity(Block &block, ValueRange inputs, ValueRange outputs,
+                   ValueRange seeded, const SymbolTable &symbols) {
   Dependences dependences;
-  SmallVector<Value> roots(outputs);
+  SmallVector<Operation *> heads;
   block.walk<WalkOrder::PreOrder>([&](Operation *op) {
     dependences.addOp(op);
-    auto custom = dyn_cast<prim::CustomGradientOp>(op);
-    if (isLossHead(op))
-      llvm::append_range(roots, custom.getInputs());
-    return custom ? WalkResult::skip() : WalkResult::advance();
+    if (reachesLossHead(op, symbols))
+      heads.push_back(op);
+    return isa<prim::CustomGradientOp>(op) ? WalkResult::skip()
+                                           : WalkResult::advance();
   });
+
+  SmallVector<Value> roots(seeded);
+  DenseSet<Value> computed = reach(outputs, dependences.sources);
+  for (Operation *head : heads) {
+    if (llvm::none_of(head->getResults(),
+                      [&](Value result) { return computed.contains(result); }))
+      continue;
+    llvm::append_range(roots, head->getOperands().drop_front(isLossHead(head)));
+    for (Operation *op = head; op != block.getParentOp();
+         op = op->getParentOp())
+      lossHeads.insert(op);
+  }
   varied = reach(inputs, dependences.forwards);
   useful = reach(roots, dependences.backwards);
 }

@@ -13,21 +13,25 @@ class Activity {
 public:
   /// `inputs` are arguments of `block`, or come from outside it. A loop's
   /// result is active exactly if the body's argument for that state is.
+  /// `seeded` are the `outputs` that have a gradient.
   Activity(mlir::Block &block, mlir::ValueRange inputs,
-           mlir::ValueRange outputs);
+           mlir::ValueRange outputs, mlir::ValueRange seeded,
+           const mlir::SymbolTable &symbols);
 
   bool isActive(mlir::Value value) const {
     return varied.contains(value) && useful.contains(value);
   }
 
+  /// Whether `op` is, holds or calls a custom gradient whose rule applies even
+  /// to a gradient of zero. As in NNVM, that counts if an output is computed
+  /// from it, even through a barrier.
+  bool hasLossHead(mlir::Operation *op) const { return lossHeads.contains(op); }
+
 private:
+  llvm::DenseSet<mlir::Operation *> lossHeads;
   llvm::DenseSet<mlir::Value> varied;
   llvm::DenseSet<mlir::Value> useful;
 };
-
-/// Whether `op` is, or holds, a custom gradient whose rule applies even to a
-/// gradient of zero.
-bool hasLossHead(mlir::Operation *op);
 
 } // namespace graft::autodiff
 

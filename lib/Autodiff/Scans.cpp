@@ -53,6 +53,8 @@ void Sweep::visit(prim::ScanOp op) {
   for (OpResult output : op.getResults().drop_front(stateSize))
     if (gradients.contains(output))
       seeded.push_back(output.getResultNumber());
+  Positions withGradients = carried;
+  llvm::append_range(withGradients, seeded);
   Values captures = activeCaptures(op);
 
   // The backward state is the gradient of the forward state, then the captures'
@@ -70,13 +72,13 @@ void Sweep::visit(prim::ScanOp op) {
                own = steps.take_front(arguments.size());
     Values yielded =
         inlineCopy(TensorScope::current().builder, *op.getBody(), own);
-    Values result =
-        run(differentiator,
-            joined(select(own, carried), captures,
-                   select(own.drop_front(stateSize), stepped)),
-            joined(select(yielded, carried), select(yielded, seeded)),
-            joined(state.take_front(carried.size()),
-                   steps.take_back(seeded.size())));
+    Values result = run(differentiator,
+                        joined(select(own, carried), captures,
+                               select(own.drop_front(stateSize), stepped)),
+                        yielded,
+                        spread(joined(state.take_front(carried.size()),
+                                      steps.take_back(seeded.size())),
+                               withGradients, yielded.size()));
     ValueRange shares = result;
     Values totals = sums(state.drop_front(carried.size()),
                          shares.slice(carried.size(), captures.size()));

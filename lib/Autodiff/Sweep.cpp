@@ -32,6 +32,14 @@ Values autodiff::select(ValueRange values, const Positions &positions) {
       positions, [&](unsigned position) { return values[position]; });
 }
 
+Values autodiff::spread(ValueRange values, const Positions &positions,
+                        size_t count) {
+  Values all(count);
+  for (auto [position, value] : llvm::zip_equal(positions, values))
+    all[position] = value;
+  return all;
+}
+
 Values autodiff::zerosLike(ValueRange values) {
   return llvm::map_to_vector(values, [](Value value) {
     return TensorScope::unwrap(full(prim::specOf(value), 0));
@@ -133,7 +141,7 @@ void Sweep::visit(prim::CaseOp op) {
 void Sweep::visit(Operation *op) {
   if (llvm::none_of(op->getResults(),
                     [&](Value result) { return gradients.contains(result); }) &&
-      !hasLossHead(op))
+      !activity.hasLossHead(op))
     return;
   differentiator.blamed = op->getLoc();
   TensorScope scope(builder,
@@ -161,7 +169,8 @@ Values Sweep::run(Differentiator &differentiator, ValueRange inputs,
     if (seed)
       seeded.push_back(output);
 
-  Sweep sweep(differentiator, Activity(block, inputs, seeded));
+  Sweep sweep(differentiator,
+              Activity(block, inputs, outputs, seeded, differentiator.symbols));
   sweep.accumulate(outputs, seeds);
   for (Operation *op : llvm::reverse(forward))
     sweep.visit(op);

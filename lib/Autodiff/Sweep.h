@@ -112,6 +112,9 @@ Values inlineCopy(mlir::OpBuilder &builder, mlir::Block &block,
                   mlir::ValueRange arguments, mlir::IRMapping mapping = {});
 
 Values select(mlir::ValueRange values, const Positions &positions);
+/// The reverse of `select`, with null in the other places.
+Values spread(mlir::ValueRange values, const Positions &positions,
+              size_t count);
 Values zerosLike(mlir::ValueRange values);
 Values sums(mlir::ValueRange lhs, mlir::ValueRange rhs);
 

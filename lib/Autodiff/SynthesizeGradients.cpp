@@ -63,11 +63,12 @@ func::FuncOp Differentiator::backwardOf(func::FuncOp function,
   auto builder = OpBuilder::atBlockEnd(&backward.front());
   TensorScope scope(builder, backward.getLoc());
   ValueRange own = backward.getArguments().drop_back(results.size());
-  Values outputs = select(inlineCopy(builder, function.front(), own), results);
+  Values outputs = inlineCopy(builder, function.front(), own);
   func::ReturnOp::create(
       builder, backward.getLoc(),
       Sweep::run(*this, select(own, arguments), outputs,
-                 joined(backward.getArguments().take_back(results.size()))));
+                 spread(backward.getArguments().take_back(results.size()),
+                        results, outputs.size())));
   return backward;
 }
 

@@ -110,9 +110,14 @@ LogicalResult Importer::checkNames() {
         !(training.takesSeeds &&
           name.split('.').first == GraftDialect::seedsName))
       return missing(name, "be an input");
-  for (StringRef name : training.gradients)
+  llvm::StringSet<> asked;
+  for (StringRef name : training.gradients) {
     if (!known.contains(name))
       return missing(name, "have a gradient");
+    if (!asked.insert(name).second)
+      return emitError(locate({1, 1}))
+             << "--grad names " << quote(name) << " twice";
+  }
   return success();
 }
 

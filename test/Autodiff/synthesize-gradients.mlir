@@ -40,6 +40,31 @@ func.func @blocked(%x: !t, %dy: !t) -> !t {
   return %dx : !t
 }
 
+func.func private @head(%x: !t) -> !t {
+  %y = prim.custom_gradient %x to(%x : !t) : !t {
+  ^bb0(%ignored: !t, %same: !t):
+    %own = prim.unary tanh %x : !t
+    prim.yield %own : !t
+  }
+  return %y : !t
+}
+
+// A head in a callee counts too, but only if an output with a gradient is computed from it.
+// CHECK-LABEL: @heads_in_calls
+// CHECK-COUNT-1: call @head.backward
+// CHECK-NOT: call @head.backward
+// CHECK: return
+func.func @heads_in_calls(%x: !t, %dy: !t) -> !t {
+  %dx, %y, %z = prim.grad(%x) seeds(%dy) : (!t, !t) -> (!t, !t, !t) {
+  ^bb0(%a: !t):
+    %counted = func.call @head(%a) : (!t) -> !t
+    %stopped = prim.custom_gradient %counted : !t
+    %aside = func.call @head(%a) : (!t) -> !t
+    prim.yield %stopped, %aside : !t, !t
+  }
+  return %dx : !t
+}
+
 // A loss and its gradient share the forward scan.
 // CHECK-LABEL: @shared
 // CHECK: prim.scan state

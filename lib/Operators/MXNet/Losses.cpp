@@ -220,7 +220,10 @@ struct MakeLoss : Head, KeepsType {
       if (normalization == Normalization::Valid)
         scale = scale / countAtLeastOne(data > threshold, scale.element());
       else if (normalization == Normalization::Batch)
-        scale = scale / static_cast<double>(fixedSize(data.dim(0)));
+        scale = scale / static_cast<double>(fixedSize(
+                            data.shape()
+                                .slice(0, std::max<int64_t>(data.rank() - 1, 0))
+                                .numElements()));
       return broadcastTo(cast(scale, data.element()), data.shape());
     });
   }

@@ -1,7 +1,8 @@
 """Checks each primitive's rule against central differences in f64, to second order, with and without optimization.
 
 For a primitive `y = p(x)`, the loss is `L = sum(sin(y + w))`, which has a second derivative even where `p` is linear.
-Along random directions `v` and `u`, `grad L . v` must be the slope of `L`, and `grad(grad L . u) . v` that of `grad L . u`.
+For random `u` and along a random `v`, `grad L . v` must be the slope of `L`, and `grad(grad L . u) . v` that of
+`grad L . u`.
 """
 
 import json
@@ -22,7 +23,7 @@ def tensor(shape, element="f64"):
 
 
 def case(operands, result, body, functions=""):
-    """`body` computes %y from %x0, %x1... In it, SIGNATURE is the types of all those, and T0, T1... and R each one's."""
+    """`body` computes %y from %x0, %x1... SIGNATURE is the types of all those, and T0, T1... and R each one's."""
     types = [tensor(shape) for shape in operands]
     names = {f"T{i}": name for i, name in enumerate(types)}
     names |= {"R": tensor(result), "SIGNATURE": f"({', '.join(types)}) -> {tensor(result)}"}
