@@ -208,8 +208,8 @@ struct MakeLoss : Head, KeepsType {
     describeScale(schema);
     schema.attr("valid_thresh", threshold, "Elements above it are valid");
     describeNormalization(schema, normalization,
-                          "Divides the gradient by the batch size, or by the "
-                          "number of valid elements");
+                          "Divides the gradient by the product of all sizes "
+                          "but the last, or by the number of valid elements");
     schema.input("data");
   }
 
