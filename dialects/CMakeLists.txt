@@ -24,6 +24,7 @@ graft_tablegen(Prim/Fusible.td
 
 graft_dialect(Prim prim
   Prim/Canonicalization.cpp
+  Prim/Conditions.cpp
   Prim/Dialect.cpp
   Prim/Folders.cpp
   Prim/Marks.cpp
@@ -37,4 +38,4 @@ graft_dialect(Prim prim
 
 graft_dialect(Graft graft Graft/Diagnostics.cpp Graft/Dialect.cpp Graft/Kinds.cpp LINK GraftPrimDialect)
 graft_dialect(CPU cpu CPU/Dialect.cpp LINK GraftPrimDialect)
-graft_dialect(Host host Host/Dialect.cpp LINK GraftPrimDialect MLIRFuncDialect)
+graft_dialect(Host host Host/Dialect.cpp LINK GraftPrimDialect MLIRArithDialect MLIRFuncDialect)

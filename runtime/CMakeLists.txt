@@ -1,11 +1,17 @@
 find_package(Threads REQUIRED)
 
 add_library(graft_rt STATIC
-  src/checkpoint_load.c src/checkpoint_save.c
+  src/algorithms/distinct.c
+  src/algorithms/true_positions.c
+  src/call.c
+  src/checkpoint_load.c
+  src/checkpoint_save.c
   src/cpu_features.c
   src/error.c
   src/instance.c
-  src/safetensors.c src/stack.c
+  src/safetensors.c
+  src/sizes.c
+  src/stack.c
   src/thread_pool.c)
 set_target_properties(graft_rt PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(graft_rt PUBLIC include)

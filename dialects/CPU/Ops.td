@@ -22,7 +22,7 @@ def CPU_Dialect : Dialect {
   let dependentDialects = ["::graft::prim::PrimDialect"];
 }
 
-def CPU_Tensor : StaticShapeTensorOf<[F32, F64]>;
+def CPU_Tensor : ConfinedType<Prim_Tensor, [TensorOf<[F32, F64]>.predicate], "tensor of f32 or f64", "::mlir::RankedTensorType">;
 
 class CPU_Op<string mnemonic> : Op<CPU_Dialect, mnemonic, [
     Pure, SameOperandsAndResultElementType, Fusible<"Anchor", "Buffer">]> {
@@ -45,7 +45,7 @@ def CPU_PackedMatMulOp : CPU_Op<"packed_matmul"> {
   }];
   let arguments = (ins CPU_Tensor:$lhs, CPU_Tensor:$rhs);
   let assemblyFormat = "operands" # typeSuffix;
-  let extraClassDeclaration = [{ int64_t getTermCount() { return getRhs().getType().getDimSize(2); } }];
+  let extraClassDeclaration = [{ Dim getTermCount() { return prim::shapeOf(getRhs())[2]; } }];
 }
 
 def CPU_PackedConvOp : CPU_Op<"packed_conv"> {
@@ -64,7 +64,7 @@ def CPU_PackedConvOp : CPU_Op<"packed_conv"> {
   let arguments = (ins CPU_Tensor:$input, CPU_Tensor:$filter,
     DenseI64ArrayAttr:$window, DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations);
   let assemblyFormat = "operands `window` $window `strides` $strides `dilations` $dilations" # typeSuffix;
-  let extraClassDeclaration = [{ int64_t getTermCount() { return getFilter().getType().getDimSize(2); } }];
+  let extraClassDeclaration = [{ Dim getTermCount() { return prim::shapeOf(getFilter())[2]; } }];
 }
 
 def CPU_StridedMatMulOp : CPU_Op<"strided_matmul"> {
@@ -85,10 +85,10 @@ def CPU_StridedMatMulOp : CPU_Op<"strided_matmul"> {
         : (tensor<9xf32>, tensor<1x1x7x16xf32>) -> tensor<1x3x16xf32>
     ```
   }];
-  let arguments = (ins CPU_Tensor:$lhs, CPU_Tensor:$rhs, DenseI64ArrayAttr:$sizes, DenseI64ArrayAttr:$strides,
+  let arguments = (ins CPU_Tensor:$lhs, CPU_Tensor:$rhs, Prim_DimsAttr:$sizes, Prim_DimsAttr:$strides,
                        I32Attr:$batch_rank, I32Attr:$row_rank);
   let assemblyFormat = "operands `sizes` $sizes `strides` $strides `batch_rank` $batch_rank `row_rank` $row_rank" # typeSuffix;
-  let extraClassDeclaration = [{ int64_t getTermCount() { return getRhs().getType().getDimSize(2); } }];
+  let extraClassDeclaration = [{ Dim getTermCount() { return prim::shapeOf(getRhs())[2]; } }];
 }
 
 #endif // GRAFT_DIALECTS_CPU_OPS_TD

@@ -26,6 +26,15 @@ Location graft::withOperator(Location loc, StringRef op) {
                       : loc;
 }
 
+std::string graft::nodePrefix(Location loc) {
+  auto node = loc->findInstanceOf<NameLoc>();
+  if (!node)
+    return "";
+  auto op = dyn_cast<NameLoc>(node.getChildLoc());
+  return "node " + quote(node.getName()) +
+         (op ? " (" + printable(op.getName()) + "): " : ": ");
+}
+
 static Location verbatimLoc(MLIRContext *context) {
   return NameLoc::get(StringAttr::get(context, "verbatim"));
 }
@@ -48,13 +57,7 @@ static void print(const Diagnostic &diagnostic, raw_ostream &os) {
   os << (diagnostic.getSeverity() == DiagnosticSeverity::Error ? ": error: "
                                                                : ": note: ");
 
-  if (auto node = loc->findInstanceOf<NameLoc>()) {
-    os << "node " << quote(node.getName());
-    if (auto op = dyn_cast<NameLoc>(node.getChildLoc()))
-      os << " (" << printable(op.getName()) << ')';
-    os << ": ";
-  }
-  os << diagnostic << '\n';
+  os << nodePrefix(loc) << diagnostic << '\n';
   for (const Diagnostic &note : diagnostic.getNotes())
     print(note, os);
 }

@@ -23,6 +23,10 @@ mlir::Location getNodeLoc(mlir::MLIRContext *context, StringRef name,
 /// node reached by a call.
 mlir::Location withOperator(mlir::Location loc, StringRef op);
 
+/// How a message about the node at `loc` begins: `node 'conv0' (Convolution):
+/// `.
+std::string nodePrefix(mlir::Location loc);
+
 /// Passes on an error that already says where it is.
 mlir::LogicalResult emitVerbatim(mlir::MLIRContext *context, Error error);
 

@@ -38,6 +38,8 @@ bool graft::isCallable(Type type) {
 Type graft::numberElement(Type type) {
   if (isConstant<IntegerAttr, FloatAttr>(type))
     return cast<TypedAttr>(cast<ConstType>(type).getValue()).getType();
+  if (isConstant<prim::DimAttr>(type))
+    return IntegerType::get(type.getContext(), 64);
   auto number = dyn_cast<NumberType>(type);
   return number ? number.getElement() : Type();
 }

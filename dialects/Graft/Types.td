@@ -89,6 +89,7 @@ def Graft_ConstType : Graft_Type<"Const", "const"> {
   let description = [{
     A Number, a string, an element type, `unit` for None, or a symbol for a
     function or an overload set: `!graft.const<2>`, `!graft.const<@add>`.
+    An Int may also be an expression over named dimensions, as `Shape` gives.
   }];
   let parameters = (ins "::mlir::Attribute":$value);
   let assemblyFormat = "`<` $value `>`";

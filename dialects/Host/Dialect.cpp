@@ -2,6 +2,7 @@
 
 #include "Host/Ops.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -9,6 +10,8 @@
 
 using namespace mlir;
 using namespace graft::host;
+using graft::prim::parseSize;
+using graft::prim::printSize;
 
 #include "Host/Dialect.cpp.inc"
 
@@ -41,4 +44,10 @@ LogicalResult InvokeOp::verifySymbolUses(SymbolTableCollection &symbols) {
 }
 LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
   return checkFunction(*this, getKernelAttr(), symbols);
+}
+
+Value graft::host::materializeSize(ImplicitLocOpBuilder &builder, Dim size) {
+  return size.isFixed()
+             ? Value(arith::ConstantIndexOp::create(builder, size.value()))
+             : SizeOp::create(builder, size);
 }

@@ -3,6 +3,7 @@
 #ifndef GRAFT_DIALECTS_HOST_OPS_H
 #define GRAFT_DIALECTS_HOST_OPS_H
 
+#include "Prim/Ops.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
@@ -18,5 +19,10 @@
 
 #define GET_OP_CLASSES
 #include "Host/Ops.h.inc"
+
+namespace graft::host {
+/// `size` as an `index`.
+mlir::Value materializeSize(mlir::ImplicitLocOpBuilder &builder, Dim size);
+} // namespace graft::host
 
 #endif // GRAFT_DIALECTS_HOST_OPS_H

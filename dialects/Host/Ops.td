@@ -3,6 +3,7 @@
 #ifndef GRAFT_DIALECTS_HOST_OPS_TD
 #define GRAFT_DIALECTS_HOST_OPS_TD
 
+include "Prim/Base.td"
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/OpBase.td"
 include "mlir/IR/SymbolInterfaces.td"
@@ -19,13 +20,15 @@ def Host_Dialect : Dialect {
     have no types, because only kernels look inside them; so a reshape is no op
     at all. All sizes and offsets are in bytes.
   }];
+  let dependentDialects = ["::graft::prim::PrimDialect"];
   let useDefaultTypePrinterParser = 1;
   let extraClassDeclaration = [{
     /// On an entry: its type in the graph, with one result.
     static constexpr ::llvm::StringLiteral signatureAttr = "host.signature";
     /// On an entry: the user's name for each input, then for each output.
     static constexpr ::llvm::StringLiteral namesAttr = "host.names";
-    /// On the module, once memory is planned: the size of the workspace.
+    /// On the module, once memory is planned: the workspace that each instance begins with.
+    /// On an entry: the workspace that it needs, as a `#prim.dim`.
     static constexpr ::llvm::StringLiteral workspaceAttr = "host.workspace";
     /// On the module: a `!graft.ref` for each parameter that is state.
     static constexpr ::llvm::StringLiteral stateAttr = "host.state";
@@ -33,7 +36,7 @@ def Host_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral depthAttr = "host.max_depth";
     /// Begins the name of an entry other than `main`, to keep it apart from libm's.
     static constexpr ::llvm::StringLiteral entryPrefix = "entry.";
-    /// On a generated kernel: into how many independent tasks it divides.
+    /// On a generated kernel: into how many independent tasks it divides, as a `#prim.dim`.
     static constexpr ::llvm::StringLiteral tasksAttr = "host.tasks";
     /// On a kernel's argument: it may be the buffer of a result.
     static constexpr ::llvm::StringLiteral inPlaceAttr = "host.in_place";
@@ -101,9 +104,9 @@ def Host_AllocOp : Host_Op<"alloc"> {
     %t = host.alloc %call size 256 at 1024
     ```
   }];
-  let arguments = (ins Host_CallType:$call, Host_Size:$size, OptionalAttr<Host_Size>:$offset);
+  let arguments = (ins Host_CallType:$call, Prim_DimAttr:$size, OptionalAttr<Prim_DimAttr>:$offset);
   let results = (outs Res<Host_BufferType, "", [MemAlloc]>:$result);
-  let assemblyFormat = "$call `size` $size (`at` $offset^)? attr-dict";
+  let assemblyFormat = "$call `size` custom<Size>($size) (`at` custom<Size>($offset)^)? attr-dict";
 }
 
 def Host_StepOp : Host_Op<"step", [Pure]> {
@@ -113,9 +116,9 @@ def Host_StepOp : Host_Op<"step", [Pure]> {
     %row = host.step %matrix[%i] size 64
     ```
   }];
-  let arguments = (ins Host_BufferType:$buffer, Index:$position, Host_Size:$size);
+  let arguments = (ins Host_BufferType:$buffer, Index:$position, Prim_DimAttr:$size);
   let results = (outs Host_BufferType:$result);
-  let assemblyFormat = "$buffer `[` $position `]` `size` $size attr-dict";
+  let assemblyFormat = "$buffer `[` $position `]` `size` custom<Size>($size) attr-dict";
 }
 
 def Host_CopyOp : Host_Op<"copy"> {
@@ -126,8 +129,8 @@ def Host_CopyOp : Host_Op<"copy"> {
     ```
   }];
   let arguments = (ins Arg<Host_BufferType, "", [MemRead]>:$source,
-                       Arg<Host_BufferType, "", [MemWrite]>:$target, Host_Size:$size);
-  let assemblyFormat = "$source `to` $target `size` $size attr-dict";
+                       Arg<Host_BufferType, "", [MemWrite]>:$target, Prim_DimAttr:$size);
+  let assemblyFormat = "$source `to` $target `size` custom<Size>($size) attr-dict";
 }
 
 def Host_LoadOp : Host_Op<"load"> {
@@ -157,8 +160,8 @@ def Host_InvokeOp : Host_Op<"invoke", [DeclareOpInterfaceMethods<SymbolUserOpInt
     ```
   }];
   let arguments = (ins Host_CallType:$call, FlatSymbolRefAttr:$callee,
-                       Variadic<Host_BufferType>:$buffers, OptionalAttr<Host_Size>:$frame);
-  let assemblyFormat = "$call $callee `(` $buffers `)` (`frame` $frame^)? attr-dict";
+                       Variadic<Host_BufferType>:$buffers, OptionalAttr<Prim_DimAttr>:$frame);
+  let assemblyFormat = "$call $callee `(` $buffers `)` (`frame` custom<Size>($frame)^)? attr-dict";
 }
 
 def Host_LaunchOp : Host_Op<"launch", [AttrSizedOperandSegments, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
@@ -178,6 +181,45 @@ def Host_LaunchOp : Host_Op<"launch", [AttrSizedOperandSegments, DeclareOpInterf
                        Arg<Variadic<Host_BufferType>, "", [MemRead]>:$inputs,
                        Arg<Variadic<Host_BufferType>, "", [MemWrite]>:$outputs);
   let assemblyFormat = "$call $kernel `(` $inputs `)` `into` $outputs attr-dict";
+}
+
+def Host_SizeOp : Host_Op<"size", [Pure]> {
+  let summary = "The value of an expression over named dimensions";
+  let description = [{
+    The function's first argument must be the call.
+
+    ```mlir
+    %n = host.size "3*batch"
+    ```
+  }];
+  let arguments = (ins Prim_DimAttr:$size);
+  let results = (outs Index:$result);
+  let assemblyFormat = "custom<Size>($size) attr-dict";
+}
+
+def Host_MeasureOp : Host_Op<"measure"> {
+  let summary = "Gives a named dimension the size that a buffer holds";
+  let description = [{
+    If a condition fails with that size, the function returns its status at once.
+
+    ```mlir
+    host.measure %call %count as "found$0"
+    ```
+  }];
+  let arguments = (ins Host_CallType:$call, Arg<Host_BufferType, "", [MemRead, MemWrite]>:$count, StrAttr:$dimension);
+  let assemblyFormat = "$call $count `as` $dimension attr-dict";
+}
+
+def Host_AlgorithmOp : Host_Op<"algorithm", [AttrSizedOperandSegments]> {
+  let summary = "Calls one of the runtime's sequential algorithms";
+  let description = [{
+    ```mlir
+    host.algorithm %call "true_positions"(%mask, %n) into %positions, %count
+    ```
+  }];
+  let arguments = (ins Host_CallType:$call, StrAttr:$algorithm, Arg<Variadic<Host_BufferType>, "", [MemRead]>:$inputs,
+                       Arg<Variadic<Host_BufferType>, "", [MemWrite]>:$outputs);
+  let assemblyFormat = "$call $algorithm `(` $inputs `)` `into` $outputs attr-dict";
 }
 
 #endif // GRAFT_DIALECTS_HOST_OPS_TD

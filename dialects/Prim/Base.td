@@ -30,7 +30,34 @@ def Prim_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral kernelAttr = "prim.kernel";
     /// On a function that calls itself: how deep that can go.
     static constexpr ::llvm::StringLiteral depthAttr = "prim.depth";
+    /// On an entry: an array of `#prim.condition`.
+    static constexpr ::llvm::StringLiteral conditionsAttr = "prim.conditions";
+    /// On the module: the least and the greatest size of each dimension that the user bounded.
+    static constexpr ::llvm::StringLiteral rangesAttr = "prim.ranges";
+    /// On the module: the greatest size of each dimension that depends on data.
+    static constexpr ::llvm::StringLiteral measuredAttr = "prim.measured";
   }];
+}
+
+def Prim_DimAttr : AttrDef<Prim_Dialect, "Dim"> {
+  let mnemonic = "dim";
+  let summary = "an integer, or an expression over named dimensions";
+  let parameters = (ins "::graft::Dim":$dim);
+  let hasCustomAssemblyFormat = 1;
+  let returnType = "::graft::Dim";
+  let convertFromStorage = "$_self.getDim()";
+  let constBuilderCall = "::graft::prim::DimAttr::get($_builder.getContext(), $0)";
+}
+
+def Prim_ConditionAttr : AttrDef<Prim_Dialect, "Condition"> {
+  let mnemonic = "condition";
+  let summary = "something that a call checks";
+  let description = [{
+    It fails with `text` if `margin` is negative. `after` is the measured
+    dimension for which it waits, or empty.
+  }];
+  let parameters = (ins "::graft::prim::DimAttr":$margin, "::mlir::StringAttr":$text, "::mlir::StringAttr":$after);
+  let assemblyFormat = "`<` params `>`";
 }
 
 def Prim_DimsAttr : AttrDef<Prim_Dialect, "Dims"> {

@@ -79,6 +79,13 @@ static BitVector findDeadResults(Operation *loop, size_t stateSize) {
     if (!result.use_empty())
       revive(result.getResultNumber());
 
+  // A measurement is read through types, and a call may hold one.
+  for (Operation &op : body)
+    if (!isMemoryEffectFree(&op))
+      op.walk([&](Operation *inner) {
+        llvm::append_range(pending, inner->getOperands());
+      });
+
   DenseSet<Operation *> visited;
   while (!pending.empty()) {
     Value value = pending.pop_back_val();

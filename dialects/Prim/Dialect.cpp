@@ -37,35 +37,62 @@ Operation *PrimDialect::materializeConstant(OpBuilder &builder, Attribute value,
   return elements ? ConstantOp::create(builder, loc, elements) : nullptr;
 }
 
+static ParseResult parseDim(AsmParser &parser, Dim &dim) {
+  std::string text;
+  if (failed(parser.parseOptionalString(&text))) {
+    int64_t size = 0;
+    ParseResult result = parser.parseInteger(size);
+    dim = size;
+    return result;
+  }
+  std::optional<Dim> parsed = Dim::parse(text);
+  if (!parsed)
+    return parser.emitError(
+               parser.getCurrentLocation(),
+               "expected an expression over named dimensions, but got '")
+           << text << "'";
+  dim = *parsed;
+  return success();
+}
+
+static void printDim(raw_ostream &os, Dim dim) {
+  dim.isFixed() ? os << dim : os << '"' << dim << '"';
+}
+
+Attribute DimAttr::parse(AsmParser &parser, Type) {
+  Dim dim;
+  return parser.parseLess() || parseDim(parser, dim) || parser.parseGreater()
+             ? Attribute()
+             : get(parser.getContext(), dim);
+}
+
+void DimAttr::print(AsmPrinter &printer) const {
+  printDim(printer.getStream() << '<', getDim());
+  printer << '>';
+}
+
 Attribute DimsAttr::parse(AsmParser &parser, Type) {
   Shape dims;
-  auto parseDim = [&]() -> ParseResult {
-    std::string text;
-    if (failed(parser.parseOptionalString(&text))) {
-      int64_t size = 0;
-      ParseResult result = parser.parseInteger(size);
-      dims.push_back(size);
-      return result;
-    }
-    std::optional<Dim> dim = Dim::parse(text);
-    if (!dim)
-      return parser.emitError(
-                 parser.getCurrentLocation(),
-                 "expected an expression over named dimensions, but got '")
-             << text << "'";
-    dims.push_back(*dim);
-    return success();
-  };
-  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, parseDim))
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+        return parseDim(parser, dims.emplace_back());
+      }))
     return {};
   return get(parser.getContext(), dims);
 }
 
 void DimsAttr::print(AsmPrinter &printer) const {
-  raw_ostream &os = printer.getStream();
-  os << '[';
-  llvm::interleaveComma(getDims(), os, [&](Dim dim) {
-    dim.isFixed() ? os << dim : os << '"' << dim << '"';
-  });
+  raw_ostream &os = printer.getStream() << '[';
+  llvm::interleaveComma(getDims(), os, [&](Dim dim) { printDim(os, dim); });
   os << ']';
+}
+
+ParseResult prim::parseSize(AsmParser &parser, DimAttr &size) {
+  Dim dim;
+  ParseResult result = parseDim(parser, dim);
+  size = DimAttr::get(parser.getContext(), dim);
+  return result;
+}
+
+void prim::printSize(AsmPrinter &printer, Operation *, DimAttr size) {
+  printDim(printer.getStream(), size.getDim());
 }

@@ -3,6 +3,7 @@
 #ifndef GRAFT_DIALECTS_PRIM_FUSIBLE_H
 #define GRAFT_DIALECTS_PRIM_FUSIBLE_H
 
+#include "graft/Support/Dim.h"
 #include "mlir/IR/OpDefinition.h"
 
 namespace graft::prim {

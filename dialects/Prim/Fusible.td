@@ -17,8 +17,8 @@ def FusibleOpInterface : OpInterface<"FusibleOpInterface"> {
       "::graft::prim::FusionRole", "getFusionRole">,
     InterfaceMethod<"How the op reads the elements of its operands.",
       "::graft::prim::OperandAccess", "getOperandAccess">,
-    InterfaceMethod<"How many terms an anchor combines for each element. Requires fixed shapes.",
-                    "int64_t", "getTermCount", (ins), [{}], [{ return 1; }]>
+    InterfaceMethod<"How many terms an anchor combines for each element.",
+                    "::graft::Dim", "getTermCount", (ins), [{}], [{ return ::graft::Dim(1); }]>
   ];
 }
 

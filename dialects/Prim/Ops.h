@@ -20,6 +20,12 @@
 #define GET_ATTRDEF_CLASSES
 #include "Prim/Attributes.h.inc"
 
+namespace graft::prim {
+/// `custom<Size>` in an op's format: `256`, or `"4*batch"`.
+mlir::ParseResult parseSize(mlir::AsmParser &parser, DimAttr &size);
+void printSize(mlir::AsmPrinter &printer, mlir::Operation *, DimAttr size);
+} // namespace graft::prim
+
 #define GET_OP_CLASSES
 #include "Prim/Ops.h.inc"
 

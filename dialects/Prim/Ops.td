@@ -251,7 +251,8 @@ def Prim_PadOp : Prim_InferredOp<"pad", [Fusible<"Map", "Once">]> {
   let description = [{
     Constraints:
     - (C1) `value` is a scalar of the input's element type.
-    - (C2) `low` and `high` have an entry for each axis, and none is negative.
+    - (C2) `low` and `high` have an entry for each axis, and no integer among them is
+      negative. A named dimension that makes one so crops the input.
 
     ```mlir
     // [1, 2] becomes [0, 1, 2, 0, 0].
@@ -361,7 +362,7 @@ def Prim_ReduceOp : Prim_InferredOp<"reduce", [Fusible<"Anchor", "Once">]> {
   let arguments = (ins Prim_BinaryKind:$kind, Prim_Tensor:$input, DenseI64ArrayAttr:$axes);
   let assemblyFormat = "$kind $input `axes` $axes" # typeSuffix;
   let hasFolder = 1;
-  let extraClassDeclaration = [{ int64_t getTermCount() { return llvm::product_of(pick(getInput().getType().getShape(), getAxes())); } }];
+  let extraClassDeclaration = [{ Dim getTermCount() { return shapeOf(getInput()).pick(getAxes()).numElements(); } }];
 }
 
 def Prim_ReduceWindowOp : Prim_InferredOp<"reduce_window", [Fusible<"Anchor", "Repeated">]> {
@@ -374,7 +375,7 @@ def Prim_ReduceWindowOp : Prim_InferredOp<"reduce_window", [Fusible<"Anchor", "R
     - (C1) `kind` is `add`, `mul`, `max` or `min`.
     - (C2) Each attribute has an entry for each axis. Sizes and strides are
       positive, and padding is not negative.
-    - (C3) The window fits within the padded input.
+    - (C3) The window fits within the padded input, or has size 1.
 
     ```mlir
     // [1, 5, 2, 3] becomes [5, 3].
@@ -385,7 +386,7 @@ def Prim_ReduceWindowOp : Prim_InferredOp<"reduce_window", [Fusible<"Anchor", "R
   let arguments = (ins Prim_BinaryKind:$kind, Prim_Tensor:$input,
     DenseI64ArrayAttr:$window, DenseI64ArrayAttr:$strides, Prim_DimsAttr:$low, Prim_DimsAttr:$high);
   let assemblyFormat = "$kind $input" # windowFormat # typeSuffix;
-  let extraClassDeclaration = [{ int64_t getTermCount() { return llvm::product_of(getWindow()); } }];
+  let extraClassDeclaration = [{ Dim getTermCount() { return llvm::product_of(getWindow()); } }];
 }
 
 def Prim_OverlapAddOp : Prim_TensorOp<"overlap_add", [
@@ -410,7 +411,7 @@ def Prim_OverlapAddOp : Prim_TensorOp<"overlap_add", [
   let extraClassDeclaration = [{ 
     /// Along each axis, the most windows that cover one element.
     Ints getOverlaps();
-    int64_t getTermCount() { return llvm::product_of(getOverlaps()); }
+    Dim getTermCount() { return llvm::product_of(getOverlaps()); }
   }];
 }
 
@@ -429,7 +430,7 @@ def Prim_MatMulOp : Prim_InferredOp<"matmul", [Fusible<"Anchor", "Repeated">]> {
   }];
   let arguments = (ins Prim_Tensor:$lhs, Prim_Tensor:$rhs);
   let assemblyFormat = "operands" # typeSuffix;
-  let extraClassDeclaration = [{ int64_t getTermCount() { return getLhs().getType().getShape().back(); } }];
+  let extraClassDeclaration = [{ Dim getTermCount() { return shapeOf(getLhs()).back(); } }];
 }
 
 def Prim_ConvOp : Prim_InferredOp<"conv", [Fusible<"Anchor", "Repeated">]> {
@@ -455,7 +456,7 @@ def Prim_ConvOp : Prim_InferredOp<"conv", [Fusible<"Anchor", "Repeated">]> {
     DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations,
     Prim_DimsAttr:$low, Prim_DimsAttr:$high, ConfinedAttr<I64Attr, [IntPositive]>:$groups);
   let assemblyFormat = "operands" # convFormat # typeSuffix;
-  let extraClassDeclaration = [{ int64_t getTermCount() { return llvm::product_of(getFilter().getType().getShape().drop_back()); } }];
+  let extraClassDeclaration = [{ Dim getTermCount() { return shapeOf(getFilter()).dropBack().numElements(); } }];
 }
 
 def Prim_ConvFilterGradOp : Prim_TensorOp<"conv_filter_grad", [
@@ -480,7 +481,7 @@ def Prim_ConvFilterGradOp : Prim_TensorOp<"conv_filter_grad", [
                        ConfinedAttr<I64Attr, [IntPositive]>:$groups);
   let assemblyFormat = "operands" # convFormat # typeSuffix;
   let hasVerifier = 1;
-  let extraClassDeclaration = [{ int64_t getTermCount() { return llvm::product_of(getCotangent().getType().getShape().drop_back()); } }];
+  let extraClassDeclaration = [{ Dim getTermCount() { return shapeOf(getCotangent()).dropBack().numElements(); } }];
 }
 
 //===----------------------------------------------------------------------===//
@@ -575,6 +576,65 @@ def Prim_YieldOp : Prim_Op<"yield", [Pure, Terminator, ParentOneOf<["CaseOp", "C
   let summary = "Ends a region";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+//===----------------------------------------------------------------------===//
+// Named dimensions
+//===----------------------------------------------------------------------===//
+
+def Prim_SizeOp : Prim_Op<"size", [Pure, Fusible<"View", "Aligned">]> {
+  let summary = "The value of an expression over named dimensions";
+  let description = [{
+    ```mlir
+    %n = prim.size "3*batch" : tensor<i64>
+    ```
+  }];
+  let arguments = (ins Prim_DimAttr:$size);
+  let results = (outs 0DTensorOf<[I64]>:$result);
+  let assemblyFormat = "custom<Size>($size) attr-dict `:` type($result)";
+}
+
+def Prim_RequireOp : Prim_Op<"require"> {
+  let summary = "Makes the call check that two sizes are equal";
+  let description = [{
+    Like every condition, it is checked before the call does anything, and so
+    even if it stands in a branch that does not run.
+
+    ```mlir
+    prim.require "batch" equals 4
+    ```
+  }];
+  let arguments = (ins Prim_DimAttr:$lhs, Prim_DimAttr:$rhs);
+  let assemblyFormat = "custom<Size>($lhs) `equals` custom<Size>($rhs) attr-dict";
+}
+
+def Prim_MeasureOp : Prim_Op<"measure"> {
+  let summary = "Gives a named dimension a size that depends on data";
+  let description = [{
+    `count` must lie between 0 and `most`. The ops that follow may use the name,
+    and none of those may move before this one.
+
+    ```mlir
+    prim.measure %count as "found$0" most "3*batch" : tensor<i64>
+    ```
+  }];
+  let arguments = (ins 0DTensorOf<[I64]>:$count, StrAttr:$dimension, Prim_DimAttr:$most);
+  let assemblyFormat = "$count `as` $dimension `most` custom<Size>($most) attr-dict `:` type($count)";
+}
+
+def Prim_AlgorithmOp : Prim_Op<"algorithm", [Pure]> {
+  let summary = "Calls one of the runtime's sequential algorithms";
+  let description = [{
+    `graft/algorithms.h` says what each takes and gives. None has a gradient.
+
+    ```mlir
+    %positions, %count = prim.algorithm "true_positions"(%mask, %n)
+        : (tensor<8xi1>, tensor<i64>) -> (tensor<8xi64>, tensor<i64>)
+    ```
+  }];
+  let arguments = (ins StrAttr:$algorithm, Variadic<Prim_Tensor>:$inputs);
+  let results = (outs Variadic<Prim_Tensor>:$results);
+  let assemblyFormat = "$algorithm `(` $inputs `)`" # typeSuffix;
 }
 
 //===----------------------------------------------------------------------===//

@@ -93,7 +93,7 @@ static LogicalResult slide(MaybeLoc loc, const Shape &space,
   for (int64_t axis = 0; axis < rank; ++axis) {
     Dim padded = low[axis] + space[axis] + high[axis];
     Dim span = (window[axis] - 1) * dilations[axis] + 1;
-    if (provablyLess(padded, span))
+    if (span != 1 && provablyLess(padded, span))
       return violation(loc,
                        "the window must fit within the padded input, but it "
                        "spans {0} where that has {1}",
@@ -181,7 +181,7 @@ LogicalResult BroadcastOp::verify() {
 
 LogicalResult ReshapeOp::verify() {
   Shape from = shapeOf(getInput()), to = shapeOf(getResult());
-  if (from.numElements() != to.numElements()) // (C1)
+  if (provablyDiffer(from.numElements(), to.numElements())) // (C1)
     return violation(getLoc(),
                      "a reshape must keep the number of elements, but {0} has "
                      "{1} and {2} has {3}",
@@ -214,7 +214,7 @@ LogicalResult SliceOp::verify() {
       return provablyLess(index, 0) || provablyLess(size - 1, index);
     };
     if (stride == 0 ||
-        (count != 0 &&
+        (provablyLess(0, count) &&
          (isOutside(start) || isOutside(start + (count - 1) * stride)))) // (C2)
       return violation(getLoc(),
                        "cannot take {0} elements from {1} in steps of {2} on "
@@ -268,7 +268,7 @@ LogicalResult GatherOp::inferReturnTypes(MLIRContext *context, MaybeLoc loc,
   auto axis = static_cast<int64_t>(op.getAxis());
   if (failed(checkAxes(loc, axis, shape.rank()))) // (C1)
     return failure();
-  if (shape[axis] == 0 && indices.shape.numElements() != 0)
+  if (shape[axis] == 0 && provablyLess(0, indices.shape.numElements()))
     return violation(loc, "cannot gather from the empty axis {0} of {1}", axis,
                      shape);
   if (indices.element != ElementType::I64) // (C2)

@@ -84,8 +84,7 @@ static Window slidingWindow(Op op) {
 
 template <typename Op>
 static Window filterWindow(Op op, Tensor filter) {
-  return {llvm::map_to_vector<4>(ArrayRef<Dim>(filter.shape()).drop_back(2),
-                                 fixedSize),
+  return {llvm::map_to_vector<4>(filter.shape().dropBack(2), fixedSize),
           Ints(op.getStrides()), Shape(op.getLow()), Shape(op.getHigh())};
 }
 
@@ -253,7 +252,7 @@ Tensor Rule::operator()(PadOp op) const {
                                   Shape(op.getHigh())));
   Tensor inside = dy;
   for (auto [axis, low] : llvm::enumerate(op.getLow()))
-    inside = slice(inside, axis, low, x.dim(axis));
+    inside = cropOrPad(inside, axis, 0 - low, 0 - op.getHigh()[axis]);
   return inside;
 }
 

@@ -149,6 +149,9 @@ void Sweep::visit(Operation *op) {
   TypeSwitch<Operation *>(op)
       .Case<prim::CustomGradientOp, func::CallOp, prim::CaseOp, prim::ScanOp,
             prim::LoopOp>([&](auto known) { visit(known); })
+      .Case([](prim::AlgorithmOp) {
+        refuse("has no gradient, but one is needed through it");
+      })
       .Default([&](Operation *) {
         Tensor cotangent = TensorScope::wrap(gradients.at(op->getResult(0)));
         for (OpOperand &operand : op->getOpOperands())

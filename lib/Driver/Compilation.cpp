@@ -3,8 +3,10 @@
 #include "graft/Driver/Compilation.h"
 
 #include "Graft/Diagnostics.h"
+#include "Graft/Ops.h"
 #include "graft/Support/Messages.h"
 #include "graft/Weights/TensorFiles.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
@@ -41,15 +43,44 @@ static std::string withExtension(StringRef file, StringRef extension) {
 }
 
 static Error checkApplicable(StringRef file, const Settings &settings,
-                             bool isNNVM, bool isGraft) {
-  if (!isGraft && !settings.dims.empty())
-    return inputError(file, "--dim applies only to Graft graphs");
+                             bool isNNVM) {
   if (!isNNVM &&
       (settings.training.isTraining || !settings.training.gradients.empty()))
     return inputError(file,
                       "--train and --grad apply only to NNVM graphs; a Graft "
                       "graph has GradOperation, and 'train' in its imports");
   return Error::success();
+}
+
+static Error unknownDimension(StringRef file, StringRef name,
+                              ArrayRef<StringRef> known) {
+  return inputError(file, "--dim names " + quote(name) +
+                              ", but no input has that dimension" +
+                              suggest(name, known));
+}
+
+static Expected<InputSpecs> specsForNNVM(StringRef file, InputSpecs specs,
+                                         const Settings &settings) {
+  llvm::SetVector<StringRef> names;
+  auto fix = [&](StringRef name) {
+    names.insert(name);
+    return settings.dims.contains(name) ? Dim(settings.dims.at(name))
+                                        : Dim::named(name);
+  };
+  for (PartialSpec &spec : llvm::make_second_range(specs))
+    if (spec.shape)
+      for (std::optional<Dim> &size : *spec.shape)
+        size = size ? std::optional(size->substitute(fix)) : std::nullopt;
+  for (StringRef name : settings.dims.keys())
+    if (!names.contains(name))
+      return unknownDimension(file, name, names.getArrayRef());
+
+  for (const auto &[name, sample] : settings.samples) {
+    PartialSpec &spec = specs[name];
+    spec = {spec.element ? spec.element : sample.element,
+            spec.shape ? spec.shape : sample.shape};
+  }
+  return specs;
 }
 
 Compilation::Compilation()
@@ -71,12 +102,15 @@ Error Compilation::readGraph(StringRef text, StringRef file,
   if (!document)
     return document.takeError();
   bool isNNVM = !document->root().find("graft");
-  if (Error error = checkApplicable(file, settings, isNNVM, !isNNVM))
+  if (Error error = checkApplicable(file, settings, isNNVM))
     return error;
-  if (isNNVM)
-    return importNNVM(*document, inputs, weights, settings.training,
-                      context.get())
-        .moveInto(module);
+  if (isNNVM) {
+    Expected<InputSpecs> specs = specsForNNVM(file, inputs, settings);
+    return specs ? importNNVM(*document, *specs, weights, settings.training,
+                              context.get())
+                       .moveInto(module)
+                 : specs.takeError();
+  }
   statedInputs = inputs;
   if (Error error = importGraph(*document, inputs, settings.dims, weights,
                                 sources, context.get())
@@ -110,7 +144,38 @@ Error Compilation::readIR(StringRef text, StringRef file) {
   return readTensors(weightsPath).moveInto(weights);
 }
 
+Error Compilation::applyRanges(const Settings &settings) {
+  if (settings.ranges.empty())
+    return Error::success();
+  if (phase >= Phase::Plan)
+    return inputError(sources.front(),
+                      "--dim comes too late for IR whose memory is planned");
+  llvm::SetVector<StringRef> names;
+  for (mlir::func::FuncOp entry : module->getOps<mlir::func::FuncOp>())
+    if (entry.isPublic())
+      entry.getFunctionType().walk([&](mlir::Type type) {
+        for (std::optional<Dim> size :
+             knowledgeOf(type).shape.value_or(PartialShape()))
+          names.insert_range(size.value_or(0).names());
+      });
+
+  mlir::Builder builder(*module);
+  mlir::NamedAttrList ranges((*module)->getAttrOfType<mlir::DictionaryAttr>(
+      prim::PrimDialect::rangesAttr));
+  for (const auto &[dimension, range] : settings.ranges) {
+    if (!names.contains(dimension))
+      return unknownDimension(sources.front(), dimension, names.getArrayRef());
+    ranges.set(dimension,
+               builder.getDenseI64ArrayAttr({range.first, range.second}));
+  }
+  (*module)->setAttr(prim::PrimDialect::rangesAttr,
+                     ranges.getDictionary(context.get()));
+  return Error::success();
+}
+
 Error Compilation::applySettings(const Settings &settings) {
+  if (Error error = applyRanges(settings))
+    return error;
   auto choose = [&](StringRef attribute,
                     const std::optional<std::string> &given) {
     if (given)
@@ -160,9 +225,11 @@ Expected<Compilation> Compilation::open(StringRef file,
               text.starts_with("module");
   Compilation compilation;
   if (isIR) {
-    if (Error error = checkApplicable(file, settings, /*isNNVM=*/false,
-                                      /*isGraft=*/false))
+    if (Error error = checkApplicable(file, settings, /*isNNVM=*/false))
       return error;
+    if (!settings.dims.empty())
+      return inputError(file,
+                        "--dim can bound a dimension of IR, but not fix it");
     compilation.statedInputs = inputs;
   }
   compilation.sources = {file.str()};

@@ -23,14 +23,52 @@ static Expected<host::Entry> findEntry(const host::Interface &interface,
                         (name.empty() ? "" : ", but got " + quote(name)));
 }
 
+/// The least value of the one name in `size` that makes it reach `wanted`, if
+/// it grows with that.
+static int64_t solve(Dim size, int64_t wanted) {
+  int64_t low = 0, high = TensorSpec::maxBytes;
+  while (low < high) {
+    int64_t middle = (low + high) / 2;
+    if (size.substitute([&](StringRef) { return middle; }).value() < wanted)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+/// The size of `name` in the first input where no other dimension stands beside
+/// it; 0 if there is none.
+static int64_t findDimension(StringRef name, const host::Entry &entry,
+                             const NamedTensors &inputs) {
+  for (const host::Argument &input : entry.inputs) {
+    const auto *given = inputs.find(input.name);
+    if (given == inputs.end())
+      continue;
+    for (auto [size, actual] :
+         llvm::zip(input.spec.shape, given->second.spec().shape))
+      if (size.names() == ArrayRef(name))
+        return solve(size, actual.value());
+  }
+  return 0;
+}
+
 /// The given value for `input`. A whole number serves for a Float.
-static Expected<TensorData> findInput(const host::Argument &input,
+static Expected<TensorData> findInput(host::Argument input, const Shape &shape,
                                       const NamedTensors &inputs) {
   const auto *given = inputs.find(input.name);
   if (given == inputs.end())
     return inputError("graft", formatv("--inputs must hold {0}, of type {1}",
                                        quote(input.name), input.spec));
   const TensorData &tensor = given->second;
+  if (input.spec.shape != shape &&
+      tensor.spec() != TensorSpec{input.spec.element, shape})
+    return inputError(
+        "graft", formatv("the input {0} must have type {1}, which here is {2}, "
+                         "but --inputs gives {3}",
+                         quote(input.name), input.spec,
+                         TensorSpec{input.spec.element, shape}, tensor.spec()));
+  input.spec.shape = shape;
   if (tensor.spec() == input.spec)
     return tensor;
   if (!input.isNumber || !isFloat(input.spec.element) ||
@@ -47,13 +85,14 @@ static Expected<TensorData> findInput(const host::Argument &input,
       real);
 }
 
-static Expected<std::vector<TensorData>> findInputs(const host::Entry &entry,
-                                                    const NamedTensors &inputs,
-                                                    bool allowUnused) {
+static Expected<std::vector<TensorData>>
+findInputs(const host::Entry &entry, ArrayRef<int64_t> dimensions,
+           const NamedTensors &inputs, bool allowUnused) {
   std::vector<TensorData> arguments;
   llvm::StringSet<> taken;
   for (const host::Argument &input : entry.inputs) {
-    Expected<TensorData> tensor = findInput(input, inputs);
+    Expected<TensorData> tensor =
+        findInput(input, entry.evaluate(input.spec.shape, dimensions), inputs);
     if (!tensor)
       return tensor.takeError();
     arguments.push_back(*tensor);
@@ -84,18 +123,23 @@ Compilation::load(StringRef entry, const NamedTensors &inputs,
   Loaded loaded{program->getInterface(), {}, nullptr, sources};
   if (Error error = findEntry(loaded.interface, entry).moveInto(loaded.entry))
     return error;
+  auto dimensions = llvm::map_to_vector(
+      loaded.entry.dimensions, [&](const host::Dimension &dimension) {
+        return findDimension(dimension.name, loaded.entry, inputs);
+      });
   // An NNVM graph's importer has checked the names, and lets through a label
   // that nothing reads.
-  Expected<std::vector<TensorData>> arguments =
-      findInputs(loaded.entry, inputs, /*allowUnused=*/!options.isGeneric);
+  Expected<std::vector<TensorData>> arguments = findInputs(
+      loaded.entry, dimensions, inputs, /*allowUnused=*/!options.isGeneric);
   if (!arguments)
     return arguments.takeError();
   auto object = program->emitObject();
   if (!object)
     return object.takeError();
-  if (Error error = host::Executable::load(std::move(*object), loaded.interface,
-                                           loaded.entry, *arguments, instance)
-                        .moveInto(loaded.executable))
+  if (Error error =
+          host::Executable::load(std::move(*object), loaded.interface,
+                                 loaded.entry, dimensions, *arguments, instance)
+              .moveInto(loaded.executable))
     return error;
   return loaded;
 }

@@ -56,7 +56,7 @@ static void addOptimizations(Phase phase, OpPassManager &passes,
   } else if (phase == Phase::Select) {
     passes.addNestedPass<func::FuncOp>(cpu::createSelectKernels(
         {machine.vectorBytes(), machine.vectorRegisters()}));
-    passes.addPass(createLoopInvariantCodeMotionPass());
+    passes.addNestedPass<func::FuncOp>(createHoistInvariants());
     addCleanup(passes);
   } else if (phase == Phase::Fold) {
     passes.addPass(cpu::createFoldWeights(weights));
@@ -79,6 +79,7 @@ void graft::addPasses(Phase phase, OpPassManager &passes,
   case Phase::Flatten:
     if (options.isGeneric)
       passes.addPass(createRemoveTuplesAndClosures());
+    passes.addPass(createCollectConditions());
     passes.addPass(createOrderMutations());
     passes.addPass(createInlineFunctions());
     passes.addPass(createTailCallsToLoops());
@@ -95,7 +96,7 @@ void graft::addPasses(Phase phase, OpPassManager &passes,
     passes.addNestedPass<func::FuncOp>(createRejectUnresolved());
     return;
   case Phase::Fuse:
-    passes.addNestedPass<func::FuncOp>(host::createRequireFixedShapes());
+
     passes.addNestedPass<func::FuncOp>(createRecomputeMarked());
     passes.addPass(createFormKernels({.fuse = optimize}));
     if (optimize)
@@ -130,7 +131,7 @@ void graft::registerDialects(DialectRegistry &registry) {
 void graft::registerPasses(WeightStore &weights) {
   registerCanonicalizer();
   registerCSE();
-  registerLoopInvariantCodeMotion();
+
   registerGraftSpecializePasses();
   registerGraftAutodiffPasses();
   registerGraftTransformsPasses();

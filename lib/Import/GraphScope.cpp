@@ -49,17 +49,16 @@ Type GraphScope::lookUp(StringRef name, Location loc,
 void GraphScope::bindDims(Shape &shape,
                           const std::optional<PartialShape> &given) {
   for (auto [axis, size] : llvm::enumerate(shape)) {
-    if (size.isFixed())
-      continue;
-    std::string name = formatv("{0}", size);
-    dimNames.insert(name);
+    dimNames.insert_range(size.names());
     if (std::optional<Dim> actual = given && given->size() == shape.size()
                                         ? (*given)[axis]
                                         : std::nullopt;
-        actual && actual->isFixed())
-      dims.try_emplace(name, actual->value());
-    if (dims.contains(name))
-      size = dims[name];
+        actual && actual->isFixed() &&
+        size.decompose().kind == Dim::Operation::Kind::Name)
+      dims.try_emplace(size.names().front(), actual->value());
+    size = size.substitute([&](StringRef name) {
+      return dims.contains(name) ? Dim(dims[name]) : Dim::named(name);
+    });
   }
 }
 

@@ -4,6 +4,7 @@
 #define GRAFT_LIB_OPERATORS_BUILD_H
 
 #include "Prim/Ops.h"
+#include "graft/Operators/Dimensions.h"
 #include "graft/Operators/TensorScope.h"
 
 namespace graft::facade {

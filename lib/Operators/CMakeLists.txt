@@ -1,5 +1,6 @@
 graft_library(GraftOperators
   Datum.cpp
+  Dimensions.cpp
   Elementwise.cpp
   Gradients.cpp
   Movement.cpp
@@ -14,6 +15,7 @@ graft_library(GraftOperators
   Functions/Normalization.cpp
   Functions/Random.cpp
   Functions/Recurrent.cpp
+  Functions/Search.cpp
   Functions/TransposedConvolution.cpp
   MindSpore/Arrays.cpp
   MindSpore/Elementwise.cpp

@@ -1,6 +1,7 @@
 //===- Datum.cpp - Any value that an operator takes or gives --------------===//
 
 #include "graft/Operators/Datum.h"
+#include "graft/Operators/Dimensions.h"
 #include "graft/Operators/Gradients.h"
 
 using namespace graft;
@@ -9,11 +10,30 @@ ElementType Number::element() const {
   // In the order of `Literal`.
   constexpr std::array elements{ElementType::I64, ElementType::F64,
                                 ElementType::Bool};
+  if (std::holds_alternative<Dim>(value))
+    return ElementType::I64;
   return literal() ? elements[literal()->index()]
                    : std::get<Tensor>(value).element();
 }
 
+Number Number::ofSize(Dim size) {
+  Number number(Literal(size.value()));
+  if (!size.isFixed())
+    number.value = size;
+  return number;
+}
+
+std::optional<Dim> Number::size() const {
+  if (const auto *whole = std::get_if<int64_t>(literal()))
+    return std::max(*whole, -std::numeric_limits<int64_t>::max());
+  return std::holds_alternative<Dim>(value)
+             ? std::optional(std::get<Dim>(value))
+             : std::nullopt;
+}
+
 Tensor Number::toTensor() const {
+  if (const auto *size = std::get_if<Dim>(&value))
+    return sizeAs(*size, ElementType::I64);
   if (!literal())
     return std::get<Tensor>(value);
   return std::visit(
@@ -23,6 +43,7 @@ Tensor Number::toTensor() const {
 }
 
 Tensor Variable::assign(Tensor next) const {
+  next = conform(next, value.shape());
   require(next.shape() == value.shape(),
           "the parameter has type {0}, but the value has type {1}",
           value.spec(), next.spec());
@@ -60,22 +81,33 @@ Number Datum::to() const {
 }
 
 template <>
-int64_t Datum::to() const {
+Dim Datum::to() const {
   const Number &number = expect<Number>("a constant Int");
   require(number.element() == ElementType::I64,
           "expected a constant Int, but got {0}", spelling);
-  require(number.literal(),
+  require(number.size().has_value(),
           "expected a constant Int, but this one is known only at run time");
-  return std::max(std::get<int64_t>(*number.literal()),
-                  -std::numeric_limits<int64_t>::max());
+  return number.size().value_or(0);
+}
+
+template <>
+int64_t Datum::to() const {
+  return fixedSize(to<Dim>());
+}
+
+template <>
+Shape Datum::to() const {
+  if (!getIf<Tuple>())
+    return {to<Dim>()};
+  Shape shape;
+  for (const Datum &part : *getIf<Tuple>())
+    shape.push_back(part.to<Dim>());
+  return shape;
 }
 
 template <>
 Ints Datum::to() const {
-  if (!getIf<Tuple>())
-    return {to<int64_t>()};
-  return llvm::map_to_vector<4>(
-      *getIf<Tuple>(), [](const Datum &part) { return part.to<int64_t>(); });
+  return llvm::map_to_vector<4>(to<Shape>(), fixedSize);
 }
 
 template <>

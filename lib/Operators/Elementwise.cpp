@@ -67,9 +67,10 @@ static Shape commonShape(const Shape &lhs, const Shape &rhs) {
   Shape result = lhs.rank() >= rhs.rank() ? lhs : rhs;
   for (auto [size, left, right] : llvm::zip(
            llvm::reverse(result), llvm::reverse(lhs), llvm::reverse(rhs))) {
-    require(left == right || left == 1 || right == 1,
+    // A named dimension never stretches, even where it turns out to be 1.
+    require(left == 1 || right == 1 || !provablyDiffer(left, right),
             "shapes must broadcast together, but got {0} and {1}", lhs, rhs);
-    size = left == 1 ? right : left;
+    size = left == 1 || (right != 1 && right.isFixed()) ? right : left;
   }
   return result;
 }

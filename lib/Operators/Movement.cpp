@@ -21,7 +21,7 @@ Tensor graft::broadcastAlong(Tensor x, const Shape &shape,
   // anew.
   Ints kept;
   for (auto [size, axis] : llvm::zip_equal(from, axes)) {
-    require(size == 1 || size == shape[axis],
+    require(size == 1 || assumeEqual(size, shape[axis]),
             "cannot broadcast the shape {0} to {1}", from, shape);
     if (size != 1)
       kept.push_back(axis);
@@ -60,8 +60,8 @@ Tensor graft::cropOrPad(Tensor x, int64_t axis, Dim low, Dim high) {
   axis = x.axis(axis);
   Dim size = low + x.dim(axis) + high;
   Shape before(x.rank(), 0), after = before;
-  before[axis] = provablyLess(low, 0) ? 0 : low;
-  after[axis] = provablyLess(high, 0) ? 0 : high;
+  before[axis] = provablyAtMost(low, 0) ? 0 : low;
+  after[axis] = provablyAtMost(high, 0) ? 0 : high;
   return slice(pad(x, before, after), axis, before[axis] - low, size);
 }
 
@@ -74,13 +74,20 @@ Tensor graft::dilate(Tensor x, int64_t axis, int64_t spacing) {
       reshape(x, shape.slice(0, axis + 1) | Shape{1} | shape.from(axis + 1));
   shape[axis] = shape[axis] * spacing;
   return cropOrPad(reshape(cropOrPad(column, axis + 1, 0, spacing - 1), shape),
-                   axis, 0, 1 - spacing);
+                   axis, 0,
+                   positivePart(shape[axis] + 1 - spacing) - shape[axis]);
 }
 
 Tensor graft::concat(ArrayRef<Tensor> inputs, int64_t axis) {
   require(!inputs.empty(), "there must be something to concatenate");
-  return buildInferred<prim::ConcatOp>(TensorScope::unwrap(inputs),
-                                       inputs.front().axis(axis));
+  axis = inputs.front().axis(axis);
+  Tensors alike;
+  for (Tensor input : inputs) {
+    Shape shape = inputs.front().shape();
+    shape[axis] = input.rank() == shape.rank() ? input.dim(axis) : 0;
+    alike.push_back(conform(input, shape));
+  }
+  return buildInferred<prim::ConcatOp>(TensorScope::unwrap(alike), axis);
 }
 
 Tensor graft::gather(Tensor x, Tensor indices, int64_t axis) {

@@ -1,6 +1,7 @@
 //===- Node.cpp - One use of an operator ----------------------------------===//
 
 #include "graft/Operators/Node.h"
+#include "graft/Operators/Dimensions.h"
 
 using namespace graft;
 
@@ -58,19 +59,20 @@ Expected<bool> Node::infer(MutableArrayRef<PartialSpec> inputs,
                            MutableArrayRef<PartialSpec> results) {
   return catchRefusal([&] {
     TypeFlow flow;
+    assumptions.clear();
     for (auto [position, known] : llvm::enumerate(inputs)) {
       const Schema::Input &slot = input(position);
       flow.inputNames.push_back(slot.name);
       flow.inputPorts.emplace_back(slot.isVariadic
                                        ? formatv("input {0}", position).str()
                                        : quote(slot.name),
-                                   &known);
+                                   &known, &assumptions);
     }
     for (auto [position, known] : llvm::enumerate(results))
       flow.outputPorts.emplace_back(results.size() == 1
                                         ? "the output"
                                         : formatv("output {0}", position).str(),
-                                    &known);
+                                    &known, &assumptions);
     definition->infer(flow);
     return !flow.isPostponed &&
            llvm::all_of(inputs, [](const PartialSpec &input) {
@@ -81,6 +83,8 @@ Expected<bool> Node::infer(MutableArrayRef<PartialSpec> inputs,
 
 Expected<Data> Node::expand(ArrayRef<Datum> inputs) {
   return catchRefusal([&] {
+    for (auto [lhs, rhs] : assumptions)
+      assumeEqual(lhs, rhs);
     SmallVector<ArrayRef<Datum>> slots;
     for (size_t slot = 0; slot < declared.size(); ++slot) {
       slots.push_back(inputs.take_front(llvm::count(slotOfInput, slot)));

@@ -58,6 +58,12 @@ Tensor graft::overlapAdd(Tensor unfolded, const Shape &shape,
 }
 
 Tensor graft::matmul(Tensor lhs, Tensor rhs) {
+  if (lhs.rank() == rhs.rank() && lhs.rank() >= 2) {
+    // Weights have fixed sizes, and must keep them to be folded.
+    Dim depth = rhs.dim(-2).isFixed() ? rhs.dim(-2) : lhs.dim(-1);
+    lhs = conform(lhs, -1, depth);
+    rhs = conform(rhs, lhs.shape().dropBack(2) | Shape{depth, rhs.dim(-1)});
+  }
   return buildInferred<prim::MatMulOp>(lhs, rhs);
 }
 
@@ -65,6 +71,8 @@ Tensor graft::convolveChannelsLast(Tensor input, Tensor filter,
                                    const Window &window,
                                    ArrayRef<int64_t> dilations,
                                    int64_t groups) {
+  if (filter.rank() == input.rank() && input.rank() >= 3)
+    input = conform(input, -1, filter.dim(-2) * groups);
   return buildInferred<prim::ConvOp>(input, filter, window.strides, dilations,
                                      window.low, window.high, groups);
 }
@@ -90,7 +98,9 @@ graft::scan(ArrayRef<Tensor> state, ArrayRef<Tensor> sequences, bool reverse,
   mlir::Block &body = region.emplaceBlock();
   for (Tensor part : state)
     body.addArgument(typeFor(part.spec()), scope.loc);
-  for (Tensor sequence : sequences) {
+  auto alike = llvm::map_to_vector<4>(
+      sequences, [&](Tensor sequence) { return conform(sequence, 0, length); });
+  for (Tensor sequence : alike) {
     require(sequence.dim(0) == length,
             "sequences must have one length, but got {0} and {1}", length,
             sequence.dim(0));
@@ -113,6 +123,7 @@ graft::scan(ArrayRef<Tensor> state, ArrayRef<Tensor> sequences, bool reverse,
     ScanResult next = step(ArrayRef(arguments).take_front(state.size()),
                            ArrayRef(arguments).drop_front(state.size()));
     for (auto [before, after] : llvm::zip_equal(state, next.state)) {
+      after = conform(after, before.shape());
       require(before.spec() == after.spec(),
               "a step must keep the state's type {0}, but gives {1}",
               before.spec(), after.spec());
@@ -128,7 +139,7 @@ graft::scan(ArrayRef<Tensor> state, ArrayRef<Tensor> sequences, bool reverse,
 
   auto loop = prim::ScanOp::create(scope.builder, scope.loc, resultTypes,
                                    TensorScope::unwrap(state),
-                                   TensorScope::unwrap(sequences), reverse);
+                                   TensorScope::unwrap(alike), reverse);
   loop.getBodyRegion().takeBody(region);
   return {TensorScope::wrap(loop.getResults().take_front(state.size())),
           TensorScope::wrap(loop.getResults().drop_front(state.size()))};

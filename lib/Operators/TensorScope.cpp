@@ -39,12 +39,6 @@ int64_t Tensor::axis(int64_t index) const {
   return index < 0 ? index + count : index;
 }
 
-int64_t graft::fixedSize(Dim dim) {
-  require(dim.isFixed(), "needs a fixed size, but got the named dimension {0}",
-          dim);
-  return dim.value();
-}
-
 mlir::Type facade::typeFor(const TensorSpec &spec) {
   require(spec.isRepresentable(),
           "a tensor of type {0} is impossible: a size is negative or too large",

@@ -33,6 +33,10 @@ void Port::expect(const PartialSpec &spec) const {
   if (std::optional<TensorSpec> complete = both->complete())
     require(complete->isRepresentable(),
             "{0} would have the impossible type {1}", name, *complete);
+  if (spec.shape && both->shape)
+    for (auto [kept, wanted] : llvm::zip_equal(*both->shape, *spec.shape))
+      if (kept && wanted && kept != wanted)
+        assumptions->emplace_back(*kept, *wanted);
   *known = *both;
 }
 
@@ -47,7 +51,7 @@ void Port::expectDim(int64_t axis, std::optional<Dim> size) const {
 
 Port TypeFlow::input(StringRef name) const {
   auto found = llvm::find(inputNames, name);
-  return found == inputNames.end() ? Port("", nullptr)
+  return found == inputNames.end() ? Port("", nullptr, nullptr)
                                    : inputPorts[found - inputNames.begin()];
 }
 

@@ -121,16 +121,19 @@ Outcome BodyTyper::visit(GetItemOp op) {
   if (std::optional<int64_t> index = constantIndex(op.getIndex()))
     return pickPart(op, op.getSequence(), *index);
   Type type = op.getIndex().getType();
-  return fail(
-      op, "the index must be a constant Int, but got " + spellType(type) +
-              (isa<NumberType>(type) ? " that is known only at run time" : ""));
+  return fail(op, "the index must be a constant Int, but got " +
+                      spellType(type) +
+                      (isa<NumberType>(type) || constantOf<prim::DimAttr>(type)
+                           ? " that is known only at run time"
+                           : ""));
 }
 
 Outcome BodyTyper::visit(OperatorOp op) {
   FailureOr<Node> node = configureNode(op);
   if (failed(node))
     return Outcome::Failed;
-  FailureOr<SmallVector<Value>> results = expandOperator(op, *node, precision);
+  FailureOr<SmallVector<Value>> results =
+      expandOperator(op, *node, measuredSizes, precision);
   if (failed(results))
     return Outcome::Failed;
   op.replaceAllUsesWith(*results);

@@ -45,9 +45,10 @@ public:
       function_ref<Outcome(CallOp call, mlir::func::FuncOp callee)>;
 
   BodyTyper(const mlir::SymbolTable &symbols, TypeLimits &limits,
-            mlir::Type precision, CallHandler callFunction)
-      : symbols(symbols), limits(limits), precision(precision),
-        callFunction(callFunction) {}
+            unsigned &measuredSizes, mlir::Type precision,
+            CallHandler callFunction)
+      : symbols(symbols), limits(limits), measuredSizes(measuredSizes),
+        precision(precision), callFunction(callFunction) {}
 
   Outcome typeBlock(mlir::Block &block);
 
@@ -79,6 +80,7 @@ private:
 
   const mlir::SymbolTable &symbols;
   TypeLimits &limits;
+  unsigned &measuredSizes;
   mlir::Type precision;
   CallHandler callFunction;
   bool isIncomplete = false;

@@ -1,6 +1,7 @@
 graft_library(GraftSpecialize
   BodyTyper.cpp
   Calls.cpp
+  CollectConditions.cpp
   ExpandGradient.cpp
   ExpandHyperMap.cpp
   ExpandOperators.cpp

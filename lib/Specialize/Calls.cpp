@@ -2,6 +2,7 @@
 
 #include "Calls.h"
 
+#include "Prim/Ops.h"
 #include "mlir/IR/Iterators.h"
 
 using namespace mlir;
@@ -11,6 +12,23 @@ Calls::Calls(ModuleOp module) : symbols(module) {
   for (func::FuncOp function : module.getOps<func::FuncOp>())
     if (function.isPublic() && !callCounts.contains(function))
       visit(function);
+  // Around a cycle, that takes several rounds to reach every function.
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (func::FuncOp function : postOrder)
+      changed |= measures(function) && measuring.insert(function).second;
+  }
+}
+
+bool Calls::measures(Operation *op) const {
+  auto find = [&](Operation *inner) {
+    auto call = dyn_cast<func::CallOp>(inner);
+    return isa<prim::MeasureOp>(inner) ||
+                   (call && measuring.contains(callee(call)))
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return op->walk(find).wasInterrupted();
 }
 
 void Calls::visit(func::FuncOp function) {
@@ -26,10 +44,11 @@ void Calls::visit(func::FuncOp function) {
   postOrder.insert(function);
 }
 
-void graft::eraseDeadCode(func::FuncOp function) {
+void graft::eraseDeadCode(func::FuncOp function, const Calls &calls) {
   function.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
-      [](Operation *op) {
-        if (op->use_empty() && !op->hasTrait<OpTrait::IsTerminator>())
+      [&](Operation *op) {
+        if (op->use_empty() && !calls.measures(op) &&
+            !op->hasTrait<OpTrait::IsTerminator>())
           op->erase();
       });
 }

@@ -25,14 +25,20 @@ struct Calls {
   llvm::SetVector<mlir::func::FuncOp> cycleHeads;
   llvm::DenseMap<mlir::func::FuncOp, size_t> callCounts;
 
+  /// Whether `op` measures a size, itself or in anything that it holds or
+  /// calls.
+  bool measures(mlir::Operation *op) const;
+
 private:
   void visit(mlir::func::FuncOp function);
+
+  llvm::DenseSet<mlir::func::FuncOp> measuring;
 };
 
 /// Erases the calls, branches and primitives whose results nothing reads.
-/// Requires that mutations are ordered, after which no call has any other
-/// effect.
-void eraseDeadCode(mlir::func::FuncOp function);
+/// Requires that mutations are ordered, after which only a measurement has any
+/// other effect.
+void eraseDeadCode(mlir::func::FuncOp function, const Calls &calls);
 
 } // namespace graft
 

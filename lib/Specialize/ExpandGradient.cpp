@@ -52,7 +52,9 @@ static bool fits(Type seed, Type output) {
   if (isSequence(output))
     return packKindOf(seed) == packKindOf(output) &&
            llvm::equal(partsOf(seed), partsOf(output), fits);
-  return tensorTypeOf(seed) == tensorTypeOf(output) && !isSequence(seed);
+  if (!tensorTypeOf(seed) || !tensorTypeOf(output))
+    return tensorTypeOf(seed) == tensorTypeOf(output) && !isSequence(seed);
+  return knowledgeOf(seed).meet(knowledgeOf(output)).has_value();
 }
 
 Outcome BodyTyper::visit(GradOp op) {
@@ -161,8 +163,12 @@ FailureOr<SmallVector<Value>> GradientCall::makeSeeds(Type output,
     return builder.emitError() << "the sensitivity must have the output's type "
                                << spellType(output) << ", but got "
                                << spellType(sensitivity.getType());
-  if (sensitivity)
-    return readAll(builder, tensorsIn(builder, sensitivity));
+  if (sensitivity) {
+    SmallVector<Value> seeds = tensorsIn(builder, sensitivity);
+    for (auto [seed, leaf] : llvm::zip_equal(seeds, leaves))
+      seed = convert(builder, seed, leaf.getType());
+    return seeds;
+  }
   TensorScope scope(builder, builder.getLoc());
   return llvm::map_to_vector(leaves, [](Value leaf) {
     return TensorScope::unwrap(full(prim::specOf(leaf), 1));

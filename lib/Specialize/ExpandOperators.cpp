@@ -29,6 +29,8 @@ using namespace graft;
 namespace {
 class Expander {
 public:
+  explicit Expander(unsigned &measuredSizes) : measuredSizes(measuredSizes) {}
+
   LogicalResult run(func::FuncOp function);
 
 private:
@@ -44,6 +46,7 @@ private:
   LogicalResult expand(Pending &item);
   LogicalResult settle();
 
+  unsigned &measuredSizes;
   std::list<Pending> pending;
   bool changed = false;
 };
@@ -74,7 +77,8 @@ LogicalResult Expander::refine(Value value, const PartialSpec &spec,
 }
 
 LogicalResult Expander::expand(Pending &item) {
-  FailureOr<SmallVector<Value>> values = expandOperator(item.op, item.node);
+  FailureOr<SmallVector<Value>> values =
+      expandOperator(item.op, item.node, measuredSizes);
   if (failed(values))
     return failure();
   for (auto [result, value] : llvm::zip_equal(item.op.getResults(), *values))
@@ -148,14 +152,17 @@ LogicalResult Expander::run(func::FuncOp function) {
   return success();
 }
 
-LogicalResult graft::expandOperators(func::FuncOp function) {
-  return Expander().run(function);
+LogicalResult graft::expandOperators(func::FuncOp function,
+                                     unsigned &measuredSizes) {
+  return Expander(measuredSizes).run(function);
 }
 
 namespace {
 struct ExpandOperators : graft::impl::ExpandOperatorsBase<ExpandOperators> {
   void runOnOperation() override {
-    if (!getOperation().isExternal() && failed(expandOperators(getOperation())))
+    unsigned measuredSizes = 0;
+    if (!getOperation().isExternal() &&
+        failed(expandOperators(getOperation(), measuredSizes)))
       signalPassFailure();
   }
 };

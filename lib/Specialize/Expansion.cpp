@@ -38,6 +38,7 @@ static Datum::Data describeConstant(Attribute value) {
       .Case([](FloatAttr real) {
         return Number(Literal(real.getValueAsDouble()));
       })
+      .Case([](prim::DimAttr size) { return Number::ofSize(size.getDim()); })
       .Case([](StringAttr text) { return text.str(); })
       .Case([](UnitAttr) { return Datum::None(); })
       .Case([](TypeAttr element) {
@@ -90,6 +91,10 @@ static Value fromDatum(ImplicitLocOpBuilder &builder, const Datum &datum) {
   const auto *number = datum.getIf<Number>();
   if (!number)
     return TensorScope::unwrap(datum.to<Tensor>());
+  if (std::optional<Dim> size = number->size(); size && !size->isFixed())
+    return ValueOfOp::create(
+        builder,
+        builder.getType<ConstType>(builder.getAttr<prim::DimAttr>(*size)));
   if (!number->literal())
     return AssembleOp::create(builder,
                               builder.getType<NumberType>(prim::getElementType(
@@ -109,9 +114,11 @@ static Value fromDatum(ImplicitLocOpBuilder &builder, const Datum &datum) {
 }
 
 FailureOr<SmallVector<Value>> graft::expandOperator(OperatorOp op, Node &node,
+                                                    unsigned &measuredSizes,
                                                     Type precision) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   TensorScope scope(builder, op.getLoc());
+  scope.measuredSizes = &measuredSizes;
   scope.generator = [&] {
     auto type = builder.getType<RefType>(
         GraftDialect::generatorKey,

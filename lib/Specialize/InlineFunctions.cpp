@@ -61,12 +61,12 @@ struct InlineFunctions : graft::impl::InlineFunctionsBase<InlineFunctions> {
     Calls calls(getOperation());
     DenseSet<func::FuncOp> inlinable;
     for (func::FuncOp function : calls.postOrder) {
-      eraseDeadCode(function);
+      eraseDeadCode(function, calls);
       function.walk([&](func::CallOp call) {
         if (inlinable.contains(calls.callee(call)))
           inlineCall(call, calls.callee(call));
       });
-      eraseDeadCode(function);
+      eraseDeadCode(function, calls);
       if (function->removeAttr(GraftDialect::recomputeAttr))
         markForRecomputation(function);
 

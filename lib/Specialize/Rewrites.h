@@ -21,7 +21,8 @@ mlir::LogicalResult expandHyperMap(HyperMapOp op);
 
 /// Infers the types of an NNVM graph's tensors, and expands each operator for
 /// which that succeeds.
-mlir::LogicalResult expandOperators(mlir::func::FuncOp function);
+mlir::LogicalResult expandOperators(mlir::func::FuncOp function,
+                                    unsigned &measuredSizes);
 
 /// Fails, with the likeliest cause, if anything in `function` is unexpanded or
 /// has no value.
@@ -31,9 +32,11 @@ mlir::LogicalResult rejectUnresolved(mlir::func::FuncOp function);
 mlir::FailureOr<Node> configureNode(OperatorOp op);
 
 /// The values that replace the results of `op`. Parameters are read in
-/// `precision`, unless that is null.
+/// `precision`, unless that is null. `measuredSizes` numbers the module's sizes
+/// that depend on data.
 mlir::FailureOr<SmallVector<mlir::Value>>
-expandOperator(OperatorOp op, Node &node, mlir::Type precision = nullptr);
+expandOperator(OperatorOp op, Node &node, unsigned &measuredSizes,
+               mlir::Type precision = nullptr);
 
 } // namespace graft
 

@@ -63,6 +63,11 @@ private:
   /// A generic function and its arguments' types, as a tuple.
   using Key = std::pair<Operation *, Type>;
 
+  /// A copy that measures a size serves one call, since the size has one name.
+  /// The next call begins a new generation.
+  using Slot = std::pair<Key, unsigned>;
+  Slot slotOf(Key key) const { return {key, generations.lookup(key)}; }
+
   struct Instance {
     func::FuncOp function;
     /// Null while nothing is known. For an active instance, a guess.
@@ -98,7 +103,8 @@ private:
   void rollBack(size_t count);
 
   SymbolTable symbols;
-  llvm::MapVector<Key, Instance> instances;
+  llvm::MapVector<Slot, Instance> instances;
+  DenseMap<Key, unsigned> generations;
   SmallVector<Frame> active;
   /// These outlive a roll-back, so that nested recursions do not start again
   /// from nothing each time.
@@ -108,6 +114,7 @@ private:
   /// How often recursion on constants is unrolled by choice, in all.
   int unrollBudget = 2000;
   unsigned copies = 0;
+  unsigned measuredSizes = 0;
   std::optional<Diagnostic> error;
 };
 } // namespace
@@ -120,13 +127,13 @@ void Specializer::rollBack(size_t count) {
 /// Expands the operators in a copy of an imported NNVM graph. A variable
 /// without a value may stay, since only a gradient might read it.
 static LogicalResult expandImported(func::FuncOp copy, StringRef name,
-                                    Operation *call) {
+                                    Operation *call, unsigned &measuredSizes) {
   TypeRange inputs = copy.front().getArgumentTypes();
   if (!llvm::all_of(inputs, tensorTypeOf))
     return emitError(call->getLoc())
            << quote(name) << " takes only tensors, but got ("
            << spellTypes(inputs) << ")";
-  if (failed(expandOperators(copy)))
+  if (failed(expandOperators(copy, measuredSizes)))
     return failure();
   return copy.getOps<OperatorOp>().empty() ? success() : rejectUnresolved(copy);
 }
@@ -134,7 +141,7 @@ static LogicalResult expandImported(func::FuncOp copy, StringRef name,
 /// Types one fresh copy of the body, and leaves what it returns as it is.
 Outcome Specializer::typeInstance(Key key, Operation *call) {
   auto generic = cast<func::FuncOp>(key.first);
-  Region &region = instances[key].function.getBody();
+  Region &region = instances[slotOf(key)].function.getBody();
   region.dropAllReferences();
   region.getBlocks().clear();
   IRMapping mapping;
@@ -158,21 +165,22 @@ Outcome Specializer::typeInstance(Key key, Operation *call) {
   }
 
   if (generic->hasAttr(GraftDialect::importedAttr) &&
-      failed(expandImported(instances[key].function, generic.getName(), call)))
+      failed(expandImported(instances[slotOf(key)].function, generic.getName(),
+                            call, measuredSizes)))
     return Outcome::Failed;
 
   auto onCall = [this](CallOp inner, func::FuncOp callee) {
     return callFunction(inner, callee);
   };
-  BodyTyper typer(symbols, limits, precision, onCall);
+  BodyTyper typer(symbols, limits, measuredSizes, precision, onCall);
   Outcome outcome = typer.typeBlock(region.front());
-  instances[key].hasPendingBranch =
+  instances[slotOf(key)].hasPendingBranch =
       typer.hasPendingBranch() || outcome == Outcome::Pending;
   return outcome;
 }
 
 Outcome Specializer::instantiate(Key key, Operation *call) {
-  if (auto *known = instances.find(key); known != instances.end()) {
+  if (auto *known = instances.find(slotOf(key)); known != instances.end()) {
     known->second.isRecursive |= known->second.isActive;
     return known->second.result ? Outcome::Typed : Outcome::Pending;
   }
@@ -184,18 +192,18 @@ Outcome Specializer::instantiate(Key key, Operation *call) {
   if (Attribute flag = generic->getAttr(GraftDialect::recomputeAttr))
     function->setAttr(GraftDialect::recomputeAttr, flag);
   symbols.insert(function);
-  instances[key] = {function, guesses.lookup(key)};
+  instances[slotOf(key)] = {function, guesses.lookup(key)};
   size_t mark = instances.size();
   active.push_back({key, call});
   llvm::scope_exit leave([&] {
     active.pop_back();
-    instances[key].isActive = false;
+    instances[slotOf(key)].isActive = false;
   });
 
   for (int attempt = 0;; ++attempt, rollBack(mark)) {
     if (Outcome outcome = typeInstance(key, call); outcome != Outcome::Typed)
       return outcome;
-    Instance &instance = instances[key];
+    Instance &instance = instances[slotOf(key)];
     Operation *exit = function.front().getTerminator();
     Type actual = exit->getOperand(0).getType(), guess = instance.result;
     if (attempt == maxGuesses)
@@ -231,7 +239,7 @@ bool Specializer::recursesAtRunTime(Operation *call, Operation *callee) const {
 }
 
 Type Specializer::widened(Key key, Operation *call) {
-  if (instances.contains(key))
+  if (instances.contains(slotOf(key)))
     return nullptr;
   size_t depth = 0;
   SmallVector<Type> candidates;
@@ -297,6 +305,7 @@ Outcome Specializer::callFunction(CallOp call, func::FuncOp callee) {
     return Outcome::Failed;
   Key key{callee,
           TupleType::get(call.getContext(), call.getArguments().getTypes())};
+  unsigned measuredBefore = measuredSizes;
   std::optional<Diagnostic> errorWhenWidened;
   Outcome outcome = Outcome::Failed;
   while (true) {
@@ -332,7 +341,9 @@ Outcome Specializer::callFunction(CallOp call, func::FuncOp callee) {
   SmallVector<Value> arguments(call.getArguments());
   for (auto [argument, type] : llvm::zip_equal(arguments, partsOf(key.second)))
     argument = convert(builder, argument, type);
-  Instance &instance = instances[key];
+  Instance &instance = instances[slotOf(key)];
+  if (measuredSizes != measuredBefore)
+    ++generations[key];
   return replace(call,
                  func::CallOp::create(builder, instance.function.getName(),
                                       instance.result, arguments)
@@ -376,11 +387,11 @@ func::FuncOp Specializer::specializeEntry(func::FuncOp entry) {
     entry.getContext()->getDiagEngine().emit(std::move(*error));
     return nullptr;
   }
-  for (const auto &[key, instance] : llvm::reverse(instances))
+  for (const auto &[slot, instance] : llvm::reverse(instances))
     if (instance.hasPendingBranch && instance.isRecursive) {
-      emitError(key.first->getLoc())
-          << "the recursion of "
-          << quote(cast<func::FuncOp>(key.first).getName()) << " never ends";
+      auto generic = cast<func::FuncOp>(slot.first.first);
+      emitError(generic.getLoc())
+          << "the recursion of " << quote(generic.getName()) << " never ends";
       return nullptr;
     }
 

@@ -1,6 +1,8 @@
 //===- Values.cpp - Building and converting typed values ------------------===//
 
 #include "Values.h"
+#include "graft/Operators/Dimensions.h"
+#include "graft/Operators/TensorScope.h"
 
 using namespace mlir;
 using namespace graft;
@@ -35,6 +37,9 @@ Value graft::asTensor(ImplicitLocOpBuilder &builder, Value value) {
   if (auto number = dyn_cast<NumberType>(type))
     return AssembleOp::create(
         builder, RankedTensorType::get({}, number.getElement()), value);
+  if (auto size = constantOf<prim::DimAttr>(type))
+    return prim::SizeOp::create(
+        builder, RankedTensorType::get({}, builder.getI64Type()), size);
   return isa<ConstType>(type)
              ? constantTensor(builder, constantOf<TypedAttr>(type))
              : value;
@@ -73,9 +78,28 @@ Type graft::generalize(Type lhs, Type rhs) {
   return combineParts(lhs, rhs, generalize);
 }
 
+/// Sizes that may be equal are taken to be, and `convert` has the call check
+/// that.
+static Type joinTensors(Type lhs, Type rhs) {
+  if (lhs == rhs)
+    return lhs;
+  TensorSpec common = prim::specOf(lhs), other = prim::specOf(rhs);
+  if (common.element != other.element ||
+      common.shape.rank() != other.shape.rank())
+    return nullptr;
+  for (auto [size, otherSize] : llvm::zip_equal(common.shape, other.shape)) {
+    // What one branch measures, the other does not know.
+    if (provablyDiffer(size, otherSize) ||
+        llvm::any_of((size - otherSize).names(), isMeasuredName))
+      return nullptr;
+    size = otherSize.isFixed() ? otherSize : size;
+  }
+  return prim::getTensorType(lhs.getContext(), common);
+}
+
 Type graft::join(Type lhs, Type rhs) {
   if (Type tensor = tensorTypeOf(lhs))
-    return tensor == tensorTypeOf(rhs) ? tensor : nullptr;
+    return tensorTypeOf(rhs) ? joinTensors(tensor, tensorTypeOf(rhs)) : nullptr;
   if (isSequence(lhs))
     return combineParts(lhs, rhs, join);
   if (Type common = generalize(lhs, rhs);
@@ -123,8 +147,12 @@ Value graft::convert(ImplicitLocOpBuilder &builder, Value value, Type type) {
     return value;
   if (isa<NumberType>(type))
     return AssembleOp::create(builder, type, asTensor(builder, value));
-  if (isa<RankedTensorType>(type))
-    return builder.createOrFold<prim::CastOp>(type, asTensor(builder, value));
+  if (isa<RankedTensorType>(type)) {
+    TensorScope scope(builder, builder.getLoc());
+    auto [element, shape] = prim::specOf(type);
+    return TensorScope::unwrap(graft::cast(
+        conform(TensorScope::wrap(asTensor(builder, value)), shape), element));
+  }
   if (auto choice = dyn_cast<ChoiceType>(type))
     return offerAs(builder, value, choice);
   SmallVector<Value> parts(unpack(builder, value));

@@ -3,6 +3,8 @@ find_package(nlohmann_json 3.11 REQUIRED)
 graft_library(GraftSupport
   Axes.cpp
   Dim.cpp
+  DimAnalysis.cpp
+  DimParser.cpp
   ElementType.cpp
   Files.cpp
   Json.cpp

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <numeric>
 #include <set>
 
 using namespace graft;
@@ -32,15 +33,44 @@ static int64_t saturatingMultiply(int64_t lhs, int64_t rhs) {
 }
 
 namespace {
-/// A sorted product of factors, each the text of a name or of a parenthesised
-/// quotient. Empty for the constant term.
-using Monomial = std::vector<std::string>;
+using Kind = Dim::Operation::Kind;
+
+/// A name, a quotient or a positive part. Its text identifies it.
+struct Factor {
+  using Table = std::map<std::string, Dim::Operation>;
+
+  bool operator==(const Factor &other) const { return entry == other.entry; }
+  std::strong_ordering operator<=>(const Factor &other) const {
+    return entry == other.entry ? std::strong_ordering::equal
+                                : entry->first <=> other.entry->first;
+  }
+
+  const Dim::Operation &operation() const { return entry->second; }
+  bool isQuotientByInteger() const {
+    return operation().kind == Kind::Quotient && operation().rhs.isFixed();
+  }
+
+  const Table::value_type *entry;
+};
+
+/// A sorted product. Empty for the constant term.
+using Monomial = std::vector<Factor>;
 } // namespace
 
 struct Dim::Polynomial : std::map<Monomial, int64_t> {
-  static Polynomial ofFactor(std::string text) {
+  static Polynomial ofFactor(std::string text, Operation operation) {
+    static std::mutex mutex;
+    static Factor::Table factors;
+    std::scoped_lock lock(mutex);
+    auto [entry, isNew] = factors.try_emplace(std::move(text), operation);
+    if (isNew)
+      entry->second.name = entry->first;
+    return ofTerm({Factor{&*entry}}, 1);
+  }
+
+  static Polynomial ofTerm(Monomial monomial, int64_t coefficient) {
     Polynomial result;
-    result[{std::move(text)}] = 1;
+    result[std::move(monomial)] = coefficient;
     return result;
   }
 
@@ -48,7 +78,26 @@ struct Dim::Polynomial : std::map<Monomial, int64_t> {
     int64_t &slot = (*this)[monomial];
     slot = saturatingAdd(slot, coefficient);
   }
+
+  /// The last term of the highest degree. Requires a term.
+  const value_type &leading() const {
+    return *std::ranges::max_element(
+        rbegin(), rend(), {},
+        [](const value_type &term) { return term.first.size(); });
+  }
+
+  /// A term that is just a multiple of a quotient by an integer, or null.
+  const value_type *findQuotient() const {
+    auto found = llvm::find_if(*this, [](const value_type &term) {
+      return term.first.size() == 1 && term.first.front().isQuotientByInteger();
+    });
+    return found == end() ? nullptr : &*found;
+  }
 };
+
+Dim Dim::named(StringRef name) {
+  return Polynomial::ofFactor(name.str(), {Kind::Name});
+}
 
 Dim::Dim(Polynomial polynomial) : constant(polynomial[{}]) {
   std::erase_if(polynomial, [](const auto &term) {
@@ -91,41 +140,145 @@ Dim graft::operator*(Dim lhs, Dim rhs) {
   return product;
 }
 
+std::optional<Dim> graft::divideExactly(Dim dividend, Dim divisor) {
+  if (divisor == 0)
+    return std::nullopt;
+  if (dividend.isFixed() && divisor.isFixed())
+    return dividend.value() % divisor.value() == 0
+               ? std::optional<Dim>(dividend.value() / divisor.value())
+               : std::nullopt;
+
+  auto [factors, scale] = divisor.expand().leading();
+  Dim quotient = 0;
+  while (dividend != 0) {
+    auto [monomial, coefficient] = dividend.expand().leading();
+    if (!std::ranges::includes(monomial, factors) || coefficient % scale != 0 ||
+        std::abs(coefficient) == saturated)
+      return std::nullopt;
+    Monomial rest;
+    std::ranges::set_difference(monomial, factors, std::back_inserter(rest));
+    Dim term = Dim::Polynomial::ofTerm(rest, coefficient / scale);
+    quotient = quotient + term;
+    dividend = dividend - term * divisor;
+  }
+  return quotient;
+}
+
+static std::string quotientText(Dim dividend, Dim divisor) {
+  auto operand = [](Dim dim) {
+    std::string text = formatv("{0}", dim);
+    Kind kind = dim.decompose().kind;
+    return kind == Kind::Sum || kind == Kind::Product || text.starts_with("-")
+               ? "(" + text + ")"
+               : text;
+  };
+  return "(" + operand(dividend) + "/" + operand(divisor) + ")";
+}
+
 Dim graft::floorDiv(Dim dividend, Dim divisor) {
+  if (divisor == 0)
+    return 0;
   if (dividend.isFixed() && divisor.isFixed())
     return dividend == saturated
                ? saturated
                : llvm::divideFloorSigned(dividend.value(), divisor.value());
-  if (dividend == divisor)
-    return 1;
-
-  // Terms that the divisor divides exactly leave the quotient: (4n + 3) / 2 is
-  // 2n + 3 / 2.
-  Dim::Polynomial exact;
-  if (Dim::Polynomial by = divisor.expand(); by.size() == 1) {
-    const auto &[factors, scale] = *by.begin();
-    for (const auto &[monomial, coefficient] : dividend.expand()) {
-      if (!std::ranges::includes(monomial, factors) ||
-          (coefficient % scale != 0 && !monomial.empty()))
-        continue;
-      Monomial rest;
-      std::ranges::set_difference(monomial, factors, std::back_inserter(rest));
-      exact.add(rest, llvm::divideFloorSigned(coefficient, scale));
-    }
-  }
-  Dim quotient(std::move(exact));
-  Dim rest = dividend - quotient * divisor;
-  if (rest == 0 || (rest.isFixed() && divisor.isFixed()))
-    return quotient;
-
-  auto operand = [](Dim dim) {
-    std::string text = formatv("{0}", dim);
-    return StringRef(text).find_first_of("+-*") == StringRef::npos
-               ? text
-               : "(" + text + ")";
+  if (std::optional<Dim> exact = divideExactly(dividend, divisor))
+    return *exact;
+  auto asFactor = [](Dim lhs, Dim rhs) -> Dim {
+    return Dim::Polynomial::ofFactor(quotientText(lhs, rhs),
+                                     {Kind::Quotient, lhs, rhs});
   };
-  return quotient + Dim::Polynomial::ofFactor("(" + operand(rest) + "/" +
-                                              operand(divisor) + ")");
+  if (!divisor.isFixed())
+    return asFactor(dividend, divisor);
+  if (divisor.value() < 0)
+    return floorDiv(0 - dividend, 0 - divisor);
+
+  // Whole multiples leave the quotient: (5n + 3) / 2 is 2n + 1 + (n + 1) / 2.
+  int64_t by = divisor.value();
+  Dim::Polynomial whole, rest;
+  for (const auto &[monomial, coefficient] : dividend.expand()) {
+    whole[monomial] = llvm::divideFloorSigned(coefficient, by);
+    rest[monomial] = llvm::mod(coefficient, by);
+  }
+  Dim remainder = rest;
+  if (remainder.isFixed())
+    return whole;
+
+  // (2n + 1) / 4 is n / 2.
+  if (int64_t common = std::gcd(by, (remainder - remainder.constant).content());
+      common > 1)
+    return whole + floorDiv(floorDiv(remainder, common), by / common);
+  // (n / 2 + 1) / 2 is (n + 2) / 4, so sizes agree however they were strided.
+  if (const auto *inner = remainder.terms->findQuotient();
+      inner && inner->second == 1) {
+    const Dim::Operation &quotient = inner->first.front().operation();
+    Dim others = remainder - Dim::Polynomial::ofTerm(inner->first, 1);
+    if (quotient.rhs * by != saturated)
+      return whole +
+             floorDiv(quotient.lhs + others * quotient.rhs, quotient.rhs * by);
+  }
+  return whole + asFactor(remainder, by);
+}
+
+Dim graft::positivePart(Dim dim) {
+  if (provablyAtMost(dim, 0))
+    return 0;
+  return provablyAtMost(0, dim)
+             ? dim
+             : Dim::Polynomial::ofFactor(formatv("relu({0})", dim),
+                                         {Kind::PositivePart, dim});
+}
+
+bool graft::provablyLess(Dim lhs, Dim rhs) {
+  if (lhs.isFixed() && rhs.isFixed())
+    return lhs.value() < rhs.value();
+  for (Dim gap = rhs - lhs;;) {
+    if (gap.isFixed() ||
+        (gap.constant > 0 && llvm::all_of(*gap.terms, [](const auto &term) {
+           return term.second > 0;
+         })))
+      return gap.constant > 0;
+    // A quotient e / d lies between (e - d + 1) / d and e / d as real numbers.
+    // With the worse of those in its place, and everything multiplied by d,
+    // there is one quotient fewer.
+    const auto *term = gap.terms->findQuotient();
+    if (!term)
+      return false;
+    auto [kind, dividend, divisor, name] = term->first.front().operation();
+    Dim others = gap - Dim::Polynomial::ofTerm(term->first, term->second);
+    gap = others * divisor +
+          (term->second > 0 ? dividend - divisor + 1 : dividend) * term->second;
+    if (llvm::any_of(gap.expand(), [](const auto &each) {
+          return std::abs(each.second) == saturated;
+        }))
+      return false;
+  }
+}
+
+int64_t Dim::content() const {
+  int64_t common = std::abs(constant);
+  if (terms)
+    for (int64_t coefficient : llvm::make_second_range(*terms))
+      common = std::gcd(common, coefficient);
+  return common;
+}
+
+Dim::Operation Dim::decompose() const {
+  if (isFixed())
+    return {Kind::Constant, *this};
+  if (constant != 0)
+    return {Kind::Sum, *terms, constant};
+  const auto &[monomial, coefficient] = *terms->rbegin();
+  if (Dim last = Polynomial::ofTerm(monomial, coefficient); terms->size() > 1)
+    return {Kind::Sum, Polynomial{{terms->begin(), std::prev(terms->end())}},
+            last};
+  if (coefficient != 1)
+    return {Kind::Product, coefficient, Polynomial::ofTerm(monomial, 1)};
+  if (monomial.size() == 1)
+    return monomial.front().operation();
+  return {Kind::Product,
+          Polynomial::ofTerm({monomial.begin(), std::prev(monomial.end())}, 1),
+          Polynomial::ofTerm({monomial.back()}, 1)};
 }
 
 raw_ostream &graft::operator<<(raw_ostream &os, Dim dim) {
@@ -136,81 +289,11 @@ raw_ostream &graft::operator<<(raw_ostream &os, Dim dim) {
     os << (coefficient < 0 ? "-" : plus);
     if (std::abs(coefficient) != 1)
       os << std::abs(coefficient) << '*';
-    os << llvm::join(monomial, "*");
+    llvm::interleave(
+        monomial, os, [&](Factor factor) { os << factor.entry->first; }, "*");
     plus = "+";
   }
   if (dim.constant != 0)
     os << (dim.constant > 0 ? "+" : "") << dim.constant;
   return os;
 }
-
-/// Recursive descent that sets `failed` and carries on with a harmless value.
-class Dim::Parser {
-public:
-  explicit Parser(StringRef text) : rest(text) {}
-
-  std::optional<Dim> parse() {
-    Dim result = sum(/*depth=*/0);
-    return failed || !rest.trim().empty() ? std::nullopt
-                                          : std::optional(result);
-  }
-
-private:
-  static constexpr int maxDepth = 200;
-
-  bool accept(StringRef token) {
-    rest = rest.ltrim();
-    return rest.consume_front(token);
-  }
-
-  Dim fail() {
-    failed = true;
-    rest = "";
-    return 1;
-  }
-
-  Dim sum(int depth) {
-    Dim result = accept("-") ? 0 - product(depth) : product(depth);
-    while (true) {
-      if (accept("+"))
-        result = result + product(depth);
-      else if (accept("-"))
-        result = result - product(depth);
-      else
-        return result;
-    }
-  }
-
-  Dim product(int depth) {
-    Dim result = factor(depth);
-    while (true) {
-      if (accept("*")) {
-        result = result * factor(depth);
-      } else if (accept("/")) {
-        Dim divisor = factor(depth);
-        result = divisor == 0 ? fail() : floorDiv(result, divisor);
-      } else {
-        return result;
-      }
-    }
-  }
-
-  Dim factor(int depth) {
-    if (accept("(")) {
-      Dim inner = depth < maxDepth ? sum(depth + 1) : fail();
-      return accept(")") ? inner : fail();
-    }
-    StringRef word =
-        rest.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
-    rest = rest.drop_front(word.size());
-    if (!word.empty() && !llvm::isDigit(word.front()))
-      return Polynomial::ofFactor(word.str());
-    int64_t number = 0;
-    return word.getAsInteger(10, number) ? fail() : number;
-  }
-
-  StringRef rest;
-  bool failed = false;
-};
-
-std::optional<Dim> Dim::parse(StringRef text) { return Parser(text).parse(); }

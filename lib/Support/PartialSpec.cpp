@@ -56,7 +56,8 @@ std::optional<PartialSpec> PartialSpec::meet(const PartialSpec &other) const {
   if (result.shape && other.shape &&
       result.shape->size() == other.shape->size()) {
     for (auto [size, otherSize] : llvm::zip_equal(*result.shape, *other.shape))
-      agree &= merge(size, otherSize);
+      agree &= merge(size, otherSize) ||
+               !provablyDiffer(size.value_or(0), otherSize.value_or(0));
   } else {
     agree &= merge(result.shape, other.shape);
   }

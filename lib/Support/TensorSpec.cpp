@@ -11,7 +11,8 @@ std::optional<Shape> Shape::parse(StringRef text) {
   Shape shape;
   for (StringRef part : parts) {
     std::optional<Dim> dim = Dim::parse(part);
-    if (!dim || provablyLess(*dim, 0))
+    if (!dim || provablyLess(*dim, 0) ||
+        llvm::any_of(dim->names(), isMeasuredName))
       return std::nullopt;
     shape.push_back(*dim);
   }
@@ -23,6 +24,13 @@ Dim Shape::numElements() const {
   for (Dim dim : *this)
     product = product * dim;
   return product;
+}
+
+Shape Shape::strides() const {
+  Shape result(size(), 1);
+  for (int64_t axis = rank() - 1; axis > 0; --axis)
+    result[axis - 1] = result[axis] * (*this)[axis];
+  return result;
 }
 
 bool Shape::isFixed() const {

@@ -3,6 +3,7 @@ graft_library(GraftTransforms
   FoldScalesIntoProducts.cpp
   FormKernels.cpp
   Fusion.cpp
+  HoistInvariants.cpp
   Launches.cpp
   Mirror.cpp
   PropagateLayouts.cpp
@@ -10,4 +11,4 @@ graft_library(GraftTransforms
   RecomputeMarked.cpp
   ScheduleKernels.cpp
 
-  LINK GraftOperators GraftPrimDialect MLIRFuncDialect MLIRPass)
+  LINK GraftOperators GraftPrimDialect MLIRFuncDialect MLIRPass MLIRTransformUtils)

@@ -44,7 +44,7 @@ static std::optional<ChannelStep> nextStep(Value value,
                           op.getKind()))
     return std::nullopt;
   auto broadcast = op.getRhs().getDefiningOp<prim::BroadcastOp>();
-  if (!broadcast || !constants.isConstant(broadcast) ||
+  if (!broadcast || !constants.isConstant(broadcast.getInput()) ||
       llvm::any_of(broadcast.getAxes(), [&](int64_t axis) {
         return axis != op.getType().getRank() - 1;
       }))

@@ -41,7 +41,7 @@ int64_t graft::workspaceBytes(ValueRange tensors) {
   for (Value tensor : tensors)
     if (isa<OpResult>(tensor) && !tensor.getDefiningOp<prim::WeightOp>() &&
         llvm::none_of(readersOf(tensor), isReturn))
-      bytes += prim::specOf(tensor).bytes();
+      bytes += prim::specOf(tensor).sizeInBytes().estimate();
   return bytes;
 }
 

@@ -30,12 +30,13 @@ static double costOf(func::FuncOp kernel) {
   double cycles = 0;
   for (Type type : llvm::concat<const Type>(kernel.getArgumentTypes(),
                                             kernel.getResultTypes()))
-    cycles += static_cast<double>(prim::specOf(type).bytes()) / 4;
+    cycles +=
+        static_cast<double>(prim::specOf(type).sizeInBytes().estimate()) / 4;
   for (auto op : kernel.getOps<prim::FusibleOpInterface>())
     if (op.getFusionRole() != prim::FusionRole::View)
       cycles += static_cast<double>(
-                    prim::shapeOf(op->getResult(0)).numElements().value()) *
-                static_cast<double>(op.getTermCount()) / 16;
+                    prim::shapeOf(op->getResult(0)).numElements().estimate()) *
+                static_cast<double>(op.getTermCount().estimate()) / 16;
   return cycles;
 }
 

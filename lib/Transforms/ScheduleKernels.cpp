@@ -76,7 +76,8 @@ std::optional<size_t> Scheduler::earliestSlot(Operation *launch) const {
     bool mayBeUpdated =
         isa<BlockArgument>(storage) && taken == 0 &&
         llvm::any_of(launch->getResultTypes(), [&](Type result) {
-          return prim::specOf(result).bytes() == prim::specOf(storage).bytes();
+          return prim::specOf(result).sizeInBytes() ==
+                 prim::specOf(storage).sizeInBytes();
         });
     if (!mayBeUpdated && bytes <= 2 * taken)
       continue;
@@ -91,6 +92,10 @@ std::optional<size_t> Scheduler::earliestSlot(Operation *launch) const {
 void Scheduler::run() {
   SmallVector<Operation *> ops(
       llvm::make_pointer_range(block.without_terminator()));
+  // No kernel may pass what could measure a size that it uses.
+  bool measuresSizes =
+      symbols.getOp()->hasAttr(prim::PrimDialect::measuredAttr);
+  size_t barrier = 0;
   for (auto [index, op] : llvm::enumerate(ops)) {
     size_t own = index + 1, slot = own;
     if (isa<prim::WeightOp, prim::ReshapeOp>(op))
@@ -98,7 +103,9 @@ void Scheduler::run() {
                  ? 0
                  : slotOf(op->getOperand(0).getDefiningOp());
     else if (kernelOf(op, symbols))
-      slot = earliestSlot(op).value_or(own);
+      slot = std::max(earliestSlot(op).value_or(own), barrier);
+    else if (measuresSizes && !isMemoryEffectFree(op))
+      barrier = own;
     places[op] = {slot, own};
   }
   llvm::sort(ops, [&](Operation *lhs, Operation *rhs) {

@@ -35,6 +35,8 @@ const char *graft_status_message(graft_status status) {
     return "cannot read or write a file";
   case GRAFT_BAD_CHECKPOINT:
     return "the checkpoint does not fit";
+  case GRAFT_BAD_DIMENSION:
+    return "a dimension does not fit";
   }
   return "unknown status";
 }

@@ -1,4 +1,4 @@
-//===- instance.c - Creating, calling and destroying instances ------------===//
+//===- instance.c - Creating instances, and reaching their state ----------===//
 
 #include "instance.h"
 
@@ -15,10 +15,6 @@
 static_assert(sizeof(graft_instance) + (size_t)2 * GRAFT_ABI1_ALIGNMENT <=
                   GRAFT_ABI1_INSTANCE_BYTES,
               "generated headers promise that an instance fits");
-
-static char *align_up(char *address) {
-  return address + (-(uintptr_t)address & (GRAFT_ABI1_ALIGNMENT - 1));
-}
 
 /// Copies the caller's options, which may come from an older or a newer header
 /// than ours.
@@ -79,8 +75,11 @@ graft_status graft_abi1_create(const graft_model *model,
                       "lacks; compile again with another --cpu",
                       model->name, missing);
 
-  uint64_t bytes =
-      GRAFT_ABI1_INSTANCE_BYTES + model->state_bytes + model->workspace_bytes;
+  uint64_t table_bytes = ((uint64_t)model->size_count * sizeof(int64_t) +
+                          GRAFT_ABI1_ALIGNMENT - 1) &
+                         -(uint64_t)GRAFT_ABI1_ALIGNMENT;
+  uint64_t bytes = GRAFT_ABI1_INSTANCE_BYTES + model->state_bytes +
+                   table_bytes + model->workspace_bytes;
   if (chosen.memory && chosen.memory_size < bytes)
     return graft_fail(GRAFT_OUT_OF_MEMORY,
                       "%s: needs %" PRIu64
@@ -100,13 +99,19 @@ graft_status graft_abi1_create(const graft_model *model,
   }
 
   graft_instance *instance =
-      (graft_instance *)align_up(allocation ? allocation : chosen.memory);
-  *instance = (graft_instance){.model = model,
-                               .state = align_up((char *)(instance + 1)),
-                               .allocation = allocation,
-                               .threads = threads,
-                               .parallel_for = chosen.parallel_for,
-                               .parallel_context = chosen.parallel_context};
+      (graft_instance *)graft_align(allocation ? allocation : chosen.memory);
+  char *state = graft_align((char *)(instance + 1));
+  *instance = (graft_instance){
+      .model = model,
+      .state = state,
+      .sizes = (int64_t *)(state + model->state_bytes),
+      .workspace = state + model->state_bytes + table_bytes,
+      .workspace_bytes = model->workspace_bytes +
+                         (chosen.memory ? chosen.memory_size - bytes : 0),
+      .allocation = allocation,
+      .threads = threads,
+      .parallel_for = chosen.parallel_for,
+      .parallel_context = chosen.parallel_context};
   for (int64_t i = 0; i < model->parameter_count; ++i) {
     const graft_parameter *parameter = &model->parameters[i];
     memcpy(instance->state + parameter->offset, parameter->initial_value,
@@ -124,6 +129,7 @@ void graft_abi1_destroy(graft_instance *instance) {
     return;
   if (instance->threads > 1)
     graft_pool_release();
+  free(instance->grown);
   free(instance->allocation);
 }
 
@@ -137,39 +143,6 @@ graft_status graft_check_instance(const graft_model *model,
                       "%s: the instance belongs to the model %s", model->name,
                       instance->model->name);
   return GRAFT_OK;
-}
-
-graft_status graft_abi1_call(const graft_entry *entry, graft_instance *instance,
-                             void *const *arguments) {
-  graft_status status = graft_check_instance(entry->model, instance);
-  if (status != GRAFT_OK)
-    return status;
-  for (int64_t i = 0; i < entry->argument_count; ++i)
-    if (!arguments[i] && entry->argument_names[i])
-      return graft_fail(GRAFT_INVALID_ARGUMENT, "%s: the argument '%s' is null",
-                        entry->model->name, entry->argument_names[i]);
-  graft_call call = {instance, instance->state + entry->model->state_bytes,
-                     arguments, instance->state, 0};
-  return entry->body(&call);
-}
-
-graft_status graft_abi1_invoke(const graft_call *caller,
-                               graft_status (*body)(const graft_call *),
-                               void *const *arguments, uint64_t frame_bytes) {
-  const graft_model *model = caller->instance->model;
-  if (caller->depth >= model->max_depth)
-    return graft_fail(GRAFT_RECURSION_TOO_DEEP,
-                      "%s: recursion went more than %" PRId64
-                      " calls deep; compile with a larger --max-depth",
-                      model->name, model->max_depth);
-  if (graft_stack_is_nearly_full())
-    return graft_fail(GRAFT_RECURSION_TOO_DEEP,
-                      "%s: recursion filled this thread's stack after %" PRId64
-                      " calls",
-                      model->name, caller->depth);
-  graft_call call = {caller->instance, caller->workspace + frame_bytes,
-                     arguments, caller->state, caller->depth + 1};
-  return body(&call);
 }
 
 const graft_parameter *graft_find_parameter(const graft_model *model,
@@ -225,21 +198,4 @@ graft_status graft_abi1_set_parameter(const graft_model *model,
     return GRAFT_INVALID_ARGUMENT;
   memcpy(place, data, size);
   return GRAFT_OK;
-}
-
-void graft_abi1_parallel_for(const graft_call *call, graft_task task,
-                             void *task_context, int64_t count) {
-  const graft_instance *instance = call->instance;
-  if (instance->parallel_for) {
-    instance->parallel_for(instance->parallel_context, task, task_context,
-                           count);
-    return;
-  }
-  // While the pool serves another instance, this one works alone instead of
-  // waiting.
-  if (instance->threads > 1 &&
-      graft_pool_try_run(instance->threads, task, task_context, count))
-    return;
-  for (int64_t index = 0; index < count; ++index)
-    task(task_context, index);
 }

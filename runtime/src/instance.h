@@ -5,10 +5,18 @@
 
 #include "graft/abi.h"
 
-/// Lies at the start of its memory, and the state and the workspace follow.
+/// Lies at the start of its memory, and the state, the table of sizes and the
+/// first workspace follow.
 struct graft_instance {
   const graft_model *model;
   char *state;
+  int64_t *sizes;
+  /// The entry for which `sizes` holds; null if none.
+  const graft_entry *sized_entry;
+  char *workspace;
+  uint64_t workspace_bytes;
+  /// A larger workspace than the first, to be freed; or null.
+  void *grown;
   /// What to free; null if the caller owns the memory.
   void *allocation;
   /// Above 1 exactly if the instance holds a reference to the pool.
@@ -16,6 +24,10 @@ struct graft_instance {
   graft_parallel_for parallel_for;
   void *parallel_context;
 };
+
+static inline char *graft_align(char *address) {
+  return address + (-(uintptr_t)address & (GRAFT_ABI1_ALIGNMENT - 1));
+}
 
 /// Fails unless `instance` is one of `model`.
 graft_status graft_check_instance(const graft_model *model,

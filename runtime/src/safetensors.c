@@ -118,9 +118,9 @@ static bool read_numbers(reader *in, uint64_t *numbers, size_t most,
   *out_count = 0;
   if (!take(in, '['))
     return false;
-  while (!take(in, ']'))
+  for (; !take(in, ']'); ++*out_count)
     if (*out_count == most || (*out_count > 0 && !take(in, ',')) ||
-        !read_number(in, &numbers[(*out_count)++]))
+        !read_number(in, &numbers[*out_count]))
       return false;
   return true;
 }

@@ -164,7 +164,7 @@ func.func @conv_c4(%a: tensor<1x1x4xf32>, %b: tensor<1x2x3xf32>) {
 // -----
 
 func.func @packed_matmul_c1(%a: tensor<1x2x3xf32>, %b: tensor<1x1x3x8xf32>) {
-  // expected-error @below {{cannot turn the shape [1, 2, 3] into [1, 3, 8]}}
+  // expected-error @below {{cannot turn the shape [1,2,3] into [1,3,8]}}
   %y = cpu.packed_matmul %a, %b : (tensor<1x2x3xf32>, tensor<1x1x3x8xf32>) -> tensor<1x3x8xf32>
   return
 }
@@ -172,7 +172,7 @@ func.func @packed_matmul_c1(%a: tensor<1x2x3xf32>, %b: tensor<1x1x3x8xf32>) {
 // -----
 
 func.func @packed_conv_c2(%a: tensor<1x3x2xf32>, %b: tensor<1x1x5x8xf32>) {
-  // expected-error @below {{must have 1 packed matrices of 6 by 8, but got the shape [1, 1, 5, 8]}}
+  // expected-error @below {{must have 1 packed matrices of 6 by 8, but got the shape [1,1,5,8]}}
   %y = cpu.packed_conv %a, %b window [3] strides [1] dilations [1] : (tensor<1x3x2xf32>, tensor<1x1x5x8xf32>) -> tensor<1x1x8xf32>
   return
 }

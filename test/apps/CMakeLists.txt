@@ -14,20 +14,23 @@ compile_model(digits ${examples}/digits/digits-symbol.json --params ${examples}/
 compile_model(blur ${CMAKE_CURRENT_SOURCE_DIR}/blur-symbol.json --params ${CMAKE_CURRENT_SOURCE_DIR}/blur.json
   --shape image=1,4,96,96)
 compile_model(classifier ${examples}/training/classifier.json)
+compile_model(shapes ${CMAKE_CURRENT_SOURCE_DIR}/shapes.json)
+compile_model(bounded ${CMAKE_CURRENT_SOURCE_DIR}/shapes.json
+  --dim batch=1..3 --dim height=3..40 --dim width=50 --dim n=0..9)
 compile_model(counter ${CMAKE_CURRENT_SOURCE_DIR}/counter.json)
 
-foreach(name IN ITEMS checkpoints instances options state)
+foreach(name IN ITEMS checkpoints dimensions instances options state)
   add_executable(${name} ${name}.c reference.c)
   target_link_libraries(${name} PRIVATE models)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME app-${name} COMMAND ${name} ${examples}/digits/samples.txt)
 endforeach()
-foreach(name IN ITEMS checkpoints options)
+foreach(name IN ITEMS checkpoints dimensions options)
   target_sources(${name} PRIVATE allocations.c)
   target_link_options(${name} PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc)
 endforeach()
 
-add_library(models STATIC blur.o classifier.o counter.o digits.o)
+add_library(models STATIC blur.o bounded.o classifier.o counter.o digits.o shapes.o)
 set_target_properties(models PROPERTIES LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(models SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(models PUBLIC graft_rt)

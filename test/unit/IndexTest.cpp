@@ -18,7 +18,7 @@ protected:
     builder.setInsertionPointToStart(&block);
   }
 
-  Index below(int64_t count) {
+  Index below(Dim count) {
     return Index::variable(
         block.addArgument(builder.getIndexType(), builder.getLoc()), 0,
         count - 1);
@@ -33,7 +33,17 @@ protected:
 TEST_F(IndexTest, UnflattenUndoesFlattenAtCompileTime) {
   SmallVector<Index, 4> indices{below(5), 0, below(3) * 2 + 1,
                                 below(4) * 8 + Index::lane(8)};
-  Ints shape{5, 1, 7, 32};
+  Shape shape{5, 1, 7, 32};
+  EXPECT_TRUE(Index::flatten(indices, shape).unflatten(builder, shape, 8) ==
+              indices);
+  EXPECT_TRUE(block.empty());
+}
+
+TEST_F(IndexTest, NamedSizesCancelToo) {
+  Dim height = floorDiv(Dim::named("h") + 1, 2), width = Dim::named("w") - 2;
+  SmallVector<Index, 4> indices{2, below(height), below(width - 2) + 2,
+                                below(4) * 8 + Index::lane(8)};
+  Shape shape{Dim::named("batch"), height, width, 32};
   EXPECT_TRUE(Index::flatten(indices, shape).unflatten(builder, shape, 8) ==
               indices);
   EXPECT_TRUE(block.empty());
@@ -41,7 +51,8 @@ TEST_F(IndexTest, UnflattenUndoesFlattenAtCompileTime) {
 
 TEST_F(IndexTest, ReversedAxesNeedNoDivision) {
   SmallVector<Index, 4> indices{below(3), below(7) * -1 + 6};
-  EXPECT_TRUE(Index::flatten(indices, {3, 7}).unflatten(builder, {3, 7}, 1) ==
+  Shape shape{3, 7};
+  EXPECT_TRUE(Index::flatten(indices, shape).unflatten(builder, shape, 1) ==
               indices);
 }
 

@@ -24,16 +24,16 @@ Error graft::compile(Request request) {
   return std::move(*compilation).emit(request.lastPhase, request.output);
 }
 
-static Expected<Compilation::Loaded> load(const Request &request) {
+static Expected<Compilation::Loaded> load(Request request) {
   NamedTensors inputs;
   if (!request.inputs.empty())
     if (Error error = readInputs(request.inputs).moveInto(inputs))
       return error;
-  InputSpecs specs;
+
   for (const auto &[name, tensor] : inputs)
-    specs[name] = PartialSpec::of(tensor.spec());
-  Expected<Compilation> compilation =
-      Compilation::open(request.graph, request.params, specs, request.settings);
+    request.settings.samples[name] = PartialSpec::of(tensor.spec());
+  Expected<Compilation> compilation = Compilation::open(
+      request.graph, request.params, request.inputSpecs, request.settings);
   if (!compilation)
     return compilation.takeError();
   return std::move(*compilation).load(request.entry, inputs, request.instance);
@@ -42,10 +42,11 @@ static Expected<Compilation::Loaded> load(const Request &request) {
 /// Writes the value that `form` describes, from the outputs that begin at
 /// `next`.
 static void writeValue(const host::Form &form, const Compilation::Loaded &model,
-                       size_t &next, llvm::json::OStream &json) {
+                       ArrayRef<TensorData> outputs, size_t &next,
+                       llvm::json::OStream &json) {
   auto writeParts = [&] {
     for (const host::Form &part : form.parts)
-      writeValue(part, model, next, json);
+      writeValue(part, model, outputs, next, json);
   };
   switch (form.kind) {
   case host::Form::Kind::Literal:
@@ -55,7 +56,7 @@ static void writeValue(const host::Form &form, const Compilation::Loaded &model,
   case host::Form::Kind::List:
     return json.object([&] { json.attributeArray("list", writeParts); });
   case host::Form::Kind::Leaf:
-    const TensorData &tensor = model.executable->outputs()[next];
+    const TensorData &tensor = outputs[next];
     return model.entry.outputs[next++].isNumber ? writeJsonNumber(tensor, json)
                                                 : writeJson(tensor, json);
   }
@@ -67,7 +68,8 @@ static void writeResultAsJson(const Compilation::Loaded &model,
   json.object([&] {
     size_t next = 0;
     json.attributeBegin("output");
-    writeValue(model.entry.form, model, next, json);
+    writeValue(model.entry.form, model, model.executable->outputs(), next,
+               json);
     json.attributeEnd();
     json.attributeObject("parameters", [&] {
       for (const auto &[name, value] : assigned) {
@@ -154,7 +156,7 @@ Error graft::bench(const Request &request) {
       os << formatv(
           R"({{"median_ms": {0:f6}, "min_ms": {1:f6}, "repeat": {2}, "workspace_bytes": {3}})",
           median, times.front(), request.repeat,
-          model->interface.workspaceBytes);
+          model->executable->getWorkspaceBytes());
     else
       os << formatv("median {0:f4} ms, minimum {1:f4} ms, over {2} calls",
                     median, times.front(), request.repeat);

@@ -14,8 +14,9 @@ struct Request {
   Settings settings;
   std::string output;
 
-  // For `compile`.
   InputSpecs inputSpecs;
+
+  // For `compile`.
   Phase lastPhase = Phase::Object;
 
   // For `run` and `bench`.

@@ -41,6 +41,35 @@ static void addInputFlag(CLI::App &command, const std::string &flag,
       ->type_name("NAME=VALUE");
 }
 
+static void addDimFlag(CLI::App &command, Settings &settings) {
+  auto read = [&settings](const std::vector<std::string> &values) {
+    for (StringRef text : values) {
+      auto [name, written] = text.split('=');
+      bool isRange = written.contains("..");
+      int64_t least = 0, most = 0;
+      if (written.split("..").first.getAsInteger(10, least) ||
+          (isRange ? written.split("..").second : written)
+              .getAsInteger(10, most) ||
+          least < 0 || least > most || most > TensorSpec::maxBytes ||
+          settings.dims.contains(name) || settings.ranges.contains(name.str()))
+        throw CLI::ValidationError("--dim must be like batch=8 or batch=1..64, "
+                                   "once for each name, but got " +
+                                   quote(text));
+      if (isRange)
+        settings.ranges[name.str()] = {least, most};
+      else
+        settings.dims[name] = least;
+    }
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--dim", read,
+          "Fix a named dimension, as in batch=8, or bound it, as in "
+          "batch=1..64")
+      ->allow_extra_args(false)
+      ->type_name("NAME=SIZE");
+}
+
 static CLI::App &addModelCommand(CLI::App &app, const std::string &name,
                                  const std::string &summary, Request &request) {
   CLI::App &command = *app.add_subcommand(name, summary);
@@ -79,23 +108,15 @@ static CLI::App &addModelCommand(CLI::App &app, const std::string &name,
           "--max-depth", settings.maxDepth,
           "How deep recursion that is not a loop may go (default: up to 10000)")
       ->check(CLI::Range(1, 100'000'000));
-  auto readDims = [&settings](const std::vector<std::string> &values) {
-    for (StringRef text : values) {
-      auto [name, written] = text.split('=');
-      int64_t size = 0;
-      if (written.getAsInteger(10, size) || size < 0 ||
-          !settings.dims.try_emplace(name, size).second)
-        throw CLI::ValidationError(
-            "--dim must be like batch=8, once for each name, but got " +
-            quote(text));
-    }
-  };
-  command
-      .add_option_function<std::vector<std::string>>(
-          "--dim", readDims,
-          "The size of a Graft graph's named dimension, as in batch=8")
-      ->allow_extra_args(false)
-      ->type_name("NAME=SIZE");
+  addInputFlag(command, "--shape", "data=1,3,224,224",
+               "An input's shape, where a size may be a name",
+               request.inputSpecs, &PartialSpec::shape, [](StringRef text) {
+                 std::optional<Shape> shape = Shape::parse(text);
+                 return shape
+                            ? PartialSpec::of({ElementType::F32, *shape}).shape
+                            : std::nullopt;
+               });
+  addDimFlag(command, settings);
   command.add_option("--target", "The kind of device")
       ->check(CLI::IsMember({"cpu"}));
   command.add_option("--cpu", settings.cpu,
@@ -116,13 +137,6 @@ static CLI::App &addCompile(CLI::App &app, Request &request) {
   CLI::App &command = addModelCommand(
       app, "compile", "Compile a graph into an object file and a C header",
       request);
-  addInputFlag(command, "--shape", "data=1,3,224,224", "An input's shape",
-               request.inputSpecs, &PartialSpec::shape, [](StringRef text) {
-                 std::optional<Shape> shape = Shape::parse(text);
-                 return shape
-                            ? PartialSpec::of({ElementType::F32, *shape}).shape
-                            : std::nullopt;
-               });
   addInputFlag(command, "--type", "ids=i32",
                "An input's element type, if it is not the inferred one",
                request.inputSpecs, &PartialSpec::element, [](StringRef text) {

@@ -22,7 +22,13 @@ struct Settings {
   std::optional<bool> optimize;
   std::optional<int64_t> maxDepth;
   bool recompute = false;
+  /// The named dimensions that are fixed, and the least and greatest sizes of
+  /// some others.
   DimValues dims;
+  std::map<std::string, std::pair<int64_t, int64_t>> ranges;
+  /// The types of the values that will be passed, for what an NNVM graph's
+  /// stated inputs leave open.
+  InputSpecs samples;
   /// Only for an NNVM graph.
   TrainingOptions training;
 };
@@ -60,6 +66,7 @@ private:
                   const Settings &settings);
   Error readIR(StringRef text, StringRef path);
   Error applySettings(const Settings &settings);
+  Error applyRanges(const Settings &settings);
   /// IR and Graft graphs declare their inputs' types, so what the user says
   /// of them can only be checked.
   Error checkInputs(const host::Interface &interface) const;

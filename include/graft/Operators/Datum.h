@@ -20,13 +20,18 @@ public:
   /// `scalar` has rank 0, and holds i64, f64 or bool.
   explicit Number(Tensor scalar) : value(scalar) {}
 
+  static Number ofSize(Dim size);
+
+  /// For an Int that is a literal, or that depends only on named dimensions.
+  std::optional<Dim> size() const;
+
   /// Null for a Number that is known only at run time.
   const Literal *literal() const { return std::get_if<Literal>(&value); }
   ElementType element() const;
   Tensor toTensor() const;
 
 private:
-  std::variant<Literal, Tensor> value;
+  std::variant<Literal, Dim, Tensor> value;
 };
 
 /// A parameter that an operator may assign.
@@ -65,7 +70,7 @@ public:
   }
 
   /// A `Tensor` (which a parameter also is), `Tensors`, `Variable`, `Number`,
-  /// `int64_t`, `Ints`, `ElementType` or `Datum`.
+  /// `int64_t`, `Ints`, `Dim`, `Shape`, `ElementType` or `Datum`.
   template <typename T>
   T to() const;
 
@@ -94,6 +99,10 @@ template <>
 int64_t Datum::to() const;
 template <>
 Ints Datum::to() const;
+template <>
+Dim Datum::to() const;
+template <>
+Shape Datum::to() const;
 template <>
 ElementType Datum::to() const;
 

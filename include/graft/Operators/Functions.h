@@ -8,6 +8,7 @@
 #ifndef GRAFT_OPERATORS_FUNCTIONS_H
 #define GRAFT_OPERATORS_FUNCTIONS_H
 
+#include "graft/Operators/Dimensions.h"
 #include "graft/Operators/Tensor.h"
 #include "graft/Support/PartialSpec.h"
 
@@ -127,6 +128,24 @@ struct RecurrentLayer {
 /// Runs over `x[time, batch, inputs]`. The state is the hidden values, then an
 /// LSTM's cells.
 ScanResult recur(const RecurrentLayer &layer, Tensor x, ArrayRef<Tensor> state);
+
+//===----------------------------------------------------------------------===//
+// Results whose size depends on data
+//===----------------------------------------------------------------------===//
+
+/// The row-major positions of the elements that are not zero, as i64.
+Tensor truePositions(Tensor mask);
+
+/// The coordinates of row-major `positions` in `shape`, along a new last axis.
+Tensor unravel(Tensor positions, const Shape &shape);
+
+struct Distinct {
+  Tensor firsts;  ///< The row-major position at which each distinct element
+                  ///< first appears.
+  Tensor numbers; ///< For each element, which of those it equals.
+};
+
+Distinct findDistinct(Tensor x);
 
 //===----------------------------------------------------------------------===//
 // Random numbers

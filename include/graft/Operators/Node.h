@@ -44,6 +44,8 @@ private:
   std::vector<Schema::Input> declared;
   SmallVector<size_t> slotOfInput;
   size_t outputs = 0;
+  /// Of the last `infer`.
+  Assumptions assumptions;
 };
 
 } // namespace graft

@@ -41,9 +41,6 @@ using Tensors = SmallVector<Tensor, 4>;
 /// A tensor, or a number that takes the element type of the tensor beside it.
 using Operand = std::variant<Tensor, double, int>;
 
-/// The integer in `dim`. Refuses a named dimension.
-int64_t fixedSize(Dim dim);
-
 //===----------------------------------------------------------------------===//
 // Sources
 //===----------------------------------------------------------------------===//

@@ -37,6 +37,8 @@ public:
   const mlir::Location loc;
   /// Reads the generator's state. Set while an operator is expanded.
   std::function<Variable()> generator;
+  /// Likewise: how many sizes the module measures so far.
+  unsigned *measuredSizes = nullptr;
 
 private:
   TensorScope *outer;

@@ -16,12 +16,16 @@
 
 namespace graft {
 
+/// Pairs of sizes that must be equal, and may be, depending on named
+/// dimensions.
+using Assumptions = SmallVector<std::pair<Dim, Dim>>;
+
 /// One input or output. A port of an absent optional input ignores what it is
 /// told.
 class Port {
 public:
-  Port(std::string name, PartialSpec *known)
-      : name(std::move(name)), known(known) {}
+  Port(std::string name, PartialSpec *known, Assumptions *assumptions)
+      : name(std::move(name)), known(known), assumptions(assumptions) {}
 
   PartialSpec spec() const { return known ? *known : PartialSpec(); }
   std::optional<ElementType> element() const { return spec().element; }
@@ -42,6 +46,7 @@ public:
 private:
   std::string name;
   PartialSpec *known;
+  Assumptions *assumptions;
 };
 
 class TypeFlow {

@@ -25,6 +25,10 @@ def RemoveTuplesAndClosures : GraftPass<"remove-tuples-and-closures"> {
   let summary = "Replace each value by its tensors";
 }
 
+def CollectConditions : GraftPass<"collect-conditions"> {
+  let summary = "List on each entry what its named dimensions must satisfy";
+}
+
 def OrderMutations : GraftPass<"order-mutations"> {
   let summary = "Turn reads and assignments of parameters into a flow of values";
 }

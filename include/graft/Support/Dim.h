@@ -10,8 +10,9 @@
 
 namespace graft {
 
-/// An integer, or a polynomial over named dimensions and their rounded-down
-/// quotients: `2*batch`, `((height+1)/2)`.
+/// An integer, or a polynomial over factors that are never negative: named
+/// dimensions, rounded-down quotients and positive parts, as in `2*batch`,
+/// `((height+1)/2)` and `relu(length-5)`.
 ///
 /// Expressions are kept in a normal form, so `==` means "equal whatever the
 /// names stand for". Arithmetic saturates instead of wrapping, so that a size
@@ -20,22 +21,48 @@ class Dim {
 public:
   Dim(int64_t value = 0) : constant(value) {}
 
-  /// Reads what `operator<<` prints: integers, names, `+ - * /` and
+  /// Reads what `operator<<` prints: integers, names, `+ - * /`, `relu` and
   /// parentheses.
   static std::optional<Dim> parse(StringRef text);
+  static Dim named(StringRef name);
 
   bool isFixed() const { return terms == nullptr; }
 
   /// The integer. Requires `isFixed()`.
   int64_t value() const { return constant; }
 
+  /// The value with a middling size for each name. Only for judging costs.
+  int64_t estimate() const;
+
+  /// The last operation in the expression. In a product, only `lhs` can be
+  /// negative, and then it is an integer.
+  struct Operation;
+  Operation decompose() const;
+
+  /// Each once. They last as long as the process.
+  SmallVector<StringRef> names() const;
+
+  /// The expression with what `valueOf` gives in the place of each name.
+  Dim substitute(function_ref<Dim(StringRef name)> valueOf) const;
+
+  /// A bound from above, or with `isUpper` false from below, given such bounds
+  /// on each name.
+  Dim bound(bool isUpper,
+            function_ref<Dim(StringRef name, bool isUpper)> boundOf) const;
+
+  /// The greatest integer that divides all coefficients.
+  int64_t content() const;
+
   bool operator==(const Dim &) const = default;
 
   friend Dim operator+(Dim lhs, Dim rhs);
   friend Dim operator*(Dim lhs, Dim rhs);
-  /// Rounds towards minus infinity. `divisor` must not be 0.
   friend Dim floorDiv(Dim dividend, Dim divisor);
+  friend std::optional<Dim> divideExactly(Dim dividend, Dim divisor);
+  friend Dim positivePart(Dim dim);
+  friend bool provablyLess(Dim lhs, Dim rhs);
   friend raw_ostream &operator<<(raw_ostream &os, Dim dim);
+
   friend llvm::hash_code
   hash_value(Dim dim) { // NOLINT(readability-identifier-naming)
     return llvm::hash_combine(dim.constant, dim.terms);
@@ -43,7 +70,6 @@ public:
 
 private:
   struct Polynomial;
-  class Parser;
 
   Dim(Polynomial polynomial);
   Polynomial expand() const;
@@ -54,21 +80,54 @@ private:
   const Polynomial *terms = nullptr;
 };
 
+struct Dim::Operation {
+  enum class Kind : uint8_t {
+    Constant,
+    Name,
+    Sum,
+    Product,
+    Quotient,
+    PositivePart
+  };
+
+  Kind kind;
+  Dim lhs = 0;
+  Dim rhs = 0;
+  StringRef name = "";
+};
+
 Dim operator+(Dim lhs, Dim rhs);
 Dim operator*(Dim lhs, Dim rhs);
+
+/// Rounds towards minus infinity. A divisor of 0 gives 0.
 Dim floorDiv(Dim dividend, Dim divisor);
+
+/// The quotient, if nothing remains whatever the names stand for.
+std::optional<Dim> divideExactly(Dim dividend, Dim divisor);
+
+Dim positivePart(Dim dim);
+
+/// Whether `lhs < rhs` whatever the names stand for. False where that cannot be
+/// told.
+bool provablyLess(Dim lhs, Dim rhs);
+
 raw_ostream &operator<<(raw_ostream &os, Dim dim);
+
+/// A dollar sign marks the dimensions that depend on data, which graft names
+/// itself.
+inline bool isMeasuredName(StringRef name) { return name.contains('$'); }
 
 inline Dim operator-(Dim lhs, Dim rhs) { return lhs + rhs * -1; }
 inline Dim ceilDiv(Dim dividend, Dim divisor) {
   return floorDiv(dividend + (divisor - 1), divisor);
 }
-
-/// Whether `lhs < rhs` whatever the names stand for. False where that cannot be
-/// told.
-inline bool provablyLess(Dim lhs, Dim rhs) {
-  Dim difference = lhs - rhs;
-  return difference.isFixed() && difference.value() < 0;
+inline Dim largerOf(Dim lhs, Dim rhs) { return rhs + positivePart(lhs - rhs); }
+inline Dim smallerOf(Dim lhs, Dim rhs) { return rhs - positivePart(rhs - lhs); }
+inline bool provablyAtMost(Dim lhs, Dim rhs) {
+  return provablyLess(lhs - 1, rhs);
+}
+inline bool provablyDiffer(Dim lhs, Dim rhs) {
+  return provablyLess(lhs, rhs) || provablyLess(rhs, lhs);
 }
 
 } // namespace graft

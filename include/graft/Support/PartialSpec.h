@@ -26,7 +26,8 @@ struct PartialSpec {
   std::optional<TensorSpec> complete() const;
 
   /// What `this` and `other` say together, or nothing if they contradict each
-  /// other.
+  /// other. Of two sizes that may be equal, depending on named dimensions, it
+  /// keeps its own.
   std::optional<PartialSpec> meet(const PartialSpec &other) const;
 
   bool operator==(const PartialSpec &) const = default;

@@ -21,6 +21,8 @@ struct Shape : SmallVector<Dim, 4> {
 
   int64_t rank() const { return static_cast<int64_t>(size()); }
   Dim numElements() const;
+  /// In elements, for row-major order.
+  Shape strides() const;
   bool isFixed() const;
 
   /// The sizes as integers. Requires `isFixed()`.
@@ -31,6 +33,7 @@ struct Shape : SmallVector<Dim, 4> {
     return Shape(begin() + first, begin() + last);
   }
   Shape from(int64_t first) const { return slice(first, rank()); }
+  Shape dropBack(int64_t count = 1) const { return slice(0, rank() - count); }
 
   /// The sizes of the listed axes, in that order.
   Shape pick(ArrayRef<int64_t> axes) const;
@@ -53,10 +56,12 @@ struct TensorSpec {
   /// Whether no fixed size is negative and the tensor stays within `maxBytes`.
   bool isRepresentable() const;
 
-  /// Requires a fixed shape.
-  int64_t bytes() const {
-    return (shape.numElements() * traits(element).bytes).value();
+  Dim sizeInBytes() const {
+    return shape.numElements() * traits(element).bytes;
   }
+
+  /// Requires a fixed shape.
+  int64_t bytes() const { return sizeInBytes().value(); }
 
   bool operator==(const TensorSpec &) const = default;
 };

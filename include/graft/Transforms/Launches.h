@@ -20,8 +20,8 @@ mlir::Value storageOf(mlir::Value tensor);
 /// The uses of `tensor` under all its names.
 SmallVector<mlir::OpOperand *> readersOf(mlir::Value tensor);
 
-/// The room that `tensors` take in the workspace. Arguments, weights and what a
-/// function returns lie elsewhere.
+/// Roughly the room that `tensors` take in the workspace. Arguments, weights
+/// and what a function returns lie elsewhere.
 int64_t workspaceBytes(mlir::ValueRange tensors);
 
 /// Visits each block that is not in a kernel, inner ones first.

@@ -15,6 +15,10 @@ def FoldScalesIntoProducts : Pass<"fold-scales-into-products", "::mlir::func::Fu
   let dependentDialects = ["::graft::prim::PrimDialect"];
 }
 
+def HoistInvariants : Pass<"hoist-invariants", "::mlir::func::FuncOp"> {
+  let summary = "Move out of each loop what is the same in all its steps";
+}
+
 def RecomputeMarked : Pass<"recompute-marked", "::mlir::func::FuncOp"> {
   let summary = "Make gradients compute marked values again instead of keeping them";
 }

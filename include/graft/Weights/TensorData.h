@@ -32,6 +32,12 @@ public:
   /// Only for a tensor that came from `allocate`.
   char *mutableBytes() { return const_cast<char *>(elements.data()); }
 
+  /// The first elements, as a tensor of `shape`.
+  TensorData prefix(const Shape &shape) const {
+    TensorSpec part{tensorSpec.element, shape};
+    return {part, elements.take_front(part.bytes()), owner};
+  }
+
   /// This tensor, or a copy if its elements are not aligned to their size, as
   /// generated code requires.
   Expected<TensorData> aligned() const;

@@ -12,7 +12,7 @@ Tensor graft::mean(Tensor x, ArrayRef<int64_t> axes) {
   for (int64_t axis : axes)
     count = count * x.dim(axis);
   return cast(reduce(Reduction::Sum, widen(x), axes) /
-                  static_cast<double>(fixedSize(count)),
+                  sizeAs(count, computeType(x.element())),
               x.element());
 }
 

@@ -32,7 +32,7 @@ Tensor graft::drawUniform(const Shape &shape) {
   Tensor seed = slice(state.value, 0, 0, 1),
          position = slice(state.value, 0, 1, 1);
   Dim count = shape.numElements();
-  state.assign(concat({seed, position + word(fixedSize(count))}, 0));
+  state.assign(concat({seed, position + sizeAs(count, ElementType::U64)}, 0));
 
   // The seed is hashed, so that no simple relation between two seeds makes
   // their streams overlap.

@@ -106,7 +106,7 @@ struct SoftmaxOutput : Head {
     ElementType element = probabilities.element();
     Dim samples = probabilities.dim(0), classes = probabilities.dim(1),
         positions = probabilities.dim(2);
-    require(label.shape().numElements() == samples * positions,
+    require(assumeEqual(label.shape().numElements(), samples * positions),
             "'label' must hold {0} classes, or have the shape of 'data', but "
             "has type {1}",
             samples * positions, label.spec());
@@ -125,10 +125,10 @@ struct SoftmaxOutput : Head {
       difference = where(isValid, difference, 0);
     if (normalization == Normalization::Valid)
       return difference / countAtLeastOne(isValid, element);
-    return difference /
-           static_cast<double>(fixedSize(normalization == Normalization::Batch
-                                             ? samples * positions
-                                             : positions));
+    return difference / sizeAs(normalization == Normalization::Batch
+                                   ? samples * positions
+                                   : positions,
+                               element);
   }
 
   Tensor build(Tensor data, Tensor label) const {
@@ -138,7 +138,8 @@ struct SoftmaxOutput : Head {
     return withGradient(
         cast(output, data.element()), data, [&](Tensor cotangent, Tensor) {
           Tensor gradient =
-              label.shape() == data.shape()
+              label.rank() == data.rank() &&
+                      label.shape().from(1) == data.shape().from(1)
                   ? output - cast(label, output.element())
                   : reshape(gradientForClasses(probabilities, label),
                             data.shape());
@@ -180,8 +181,8 @@ struct RegressionOutput : Head {
 
   Tensor build(Tensor data, Tensor label) const {
     requireFloat(data);
-    require(data.rank() >= 1 &&
-                label.shape().numElements() == data.shape().numElements(),
+    require(data.rank() >= 1 && assumeEqual(label.shape().numElements(),
+                                            data.shape().numElements()),
             "'label' must have an element for each of {0}, but has type {1}",
             data.spec(), label.spec());
     Tensor output =
@@ -189,8 +190,8 @@ struct RegressionOutput : Head {
     return withGradient(
         cast(output, data.element()), data, [&](Tensor, Tensor) {
           Tensor difference = output - reshape(widen(label), data.shape());
-          auto perSample = static_cast<double>(
-              fixedSize(data.shape().from(1).numElements()));
+          Tensor perSample =
+              sizeAs(data.shape().from(1).numElements(), output.element());
           return cast(
               (Kind == Regression::Absolute ? sign(difference) : difference) *
                   (gradientScale / perSample),
@@ -220,10 +221,9 @@ struct MakeLoss : Head, KeepsType {
       if (normalization == Normalization::Valid)
         scale = scale / countAtLeastOne(data > threshold, scale.element());
       else if (normalization == Normalization::Batch)
-        scale = scale / static_cast<double>(fixedSize(
-                            data.shape()
-                                .slice(0, std::max<int64_t>(data.rank() - 1, 0))
-                                .numElements()));
+        scale =
+            scale / sizeAs(data.shape().dropBack(data.rank() > 0).numElements(),
+                           scale.element());
       return broadcastTo(cast(scale, data.element()), data.shape());
     });
   }

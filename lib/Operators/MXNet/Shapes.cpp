@@ -80,7 +80,7 @@ struct Reshape {
         Shape parts = completeSizes({literal(remaining.pop_back_val()),
                                      literal(remaining.pop_back_val())},
                                     whole);
-        require(parts.numElements() == whole,
+        require(assumeEqual(parts.numElements(), whole),
                 "cannot split a size of {0} as 'shape' {1} says", whole,
                 spell(codes));
         llvm::append_range(sizes, parts);

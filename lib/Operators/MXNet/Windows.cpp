@@ -122,7 +122,7 @@ struct Convolution : Sliding {
     std::optional<Dim> depth;
     if (std::optional<Dim> channels = data.dim(axis)) {
       depth = floorDiv(*channels, groups);
-      require(*depth * groups == *channels,
+      require(!provablyDiffer(*depth * groups, *channels),
               "'num_group' must divide the {0} channels of 'data', but got {1}",
               *channels, groups);
     }

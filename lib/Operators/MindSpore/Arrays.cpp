@@ -5,10 +5,11 @@
 using namespace graft;
 using namespace graft::mindspore;
 
-static Tensor reshapeTo(Tensor x, Ints sizes) {
+static Tensor reshapeTo(Tensor x, const Shape &sizes) {
   PartialShape shape;
-  for (int64_t size : sizes) {
-    require(size >= -1, "sizes must be at least -1, but got {0}", spell(sizes));
+  for (Dim size : sizes) {
+    require(!provablyLess(size, -1), "sizes must be at least -1, but got {0}",
+            sizes);
     shape.push_back(size == -1 ? std::nullopt : std::optional<Dim>(size));
   }
   return reshape(x, completeSizes(shape, x.shape().numElements()));
@@ -17,8 +18,22 @@ static Tensor reshapeTo(Tensor x, Ints sizes) {
 static Datum shapeOf(Tensor x) {
   Datum::Tuple sizes;
   for (Dim size : x.shape())
-    sizes.emplace_back(Number(Literal(fixedSize(size))));
+    sizes.emplace_back(Number::ofSize(size));
   return {sizes};
+}
+
+static Tensor nonZero(Tensor x) {
+  require(x.rank() > 0, "'x' must have an axis, but has type {0}", x.spec());
+  return unravel(truePositions(x), x.shape());
+}
+
+static Datum unique(Tensor x) {
+  require(x.rank() == 1, "'x' must have rank 1, but got {0}", x.spec());
+  auto [firsts, numbers] = findDistinct(x);
+  return {Datum::Tuple{Datum(gather(x, firsts, 0)),
+                       Datum(cast(numbers, x.element() == ElementType::I64
+                                               ? ElementType::I64
+                                               : ElementType::I32))}};
 }
 
 template <int Value>
@@ -58,11 +73,12 @@ struct Gather {
     axis = x.axis(axis);
     int64_t shared = batchRank < 0 ? batchRank + indices.rank() : batchRank;
     require(shared >= 0 && shared <= std::min(axis, indices.rank()) &&
-                x.shape().slice(0, shared) == indices.shape().slice(0, shared),
+                llvm::equal(x.shape().slice(0, shared),
+                            indices.shape().slice(0, shared), assumeEqual),
             "'batch_dims' must count axes before 'axis' that {0} and {1} "
             "share, but got {2}",
             x.spec(), indices.spec(), batchRank);
-    Tensor size = integer(fixedSize(x.dim(axis))),
+    Tensor size = sizeAs(x.dim(axis), ElementType::I64),
            chosen = cast(indices, ElementType::I64);
     chosen = where(chosen < 0, chosen + size, chosen);
     if (shared == 0)
@@ -122,6 +138,12 @@ void mindspore::populateArrayOps(OperatorTable &table) {
   table.add<Gather>("Gather");
   table.add<Reduce<true>>("ReduceMean");
   table.add<Reduce<false>>("ReduceSum");
+  table.add<Simple<nonZero, "x",
+                   "The coordinates of the elements that are not zero, as "
+                   "`i64[count, rank]` in row-major order.">>("NonZero");
+  table.add<Simple<unique, "x",
+                   "A vector's distinct elements in order of first appearance, "
+                   "and which of those each element is.">>("Unique");
   table.add<Simple<fullLike<1>, "x", "Ones of the same type.">>("OnesLike");
   table.add<Simple<fullLike<0>, "x", "Zeros of the same type.">>("ZerosLike");
   table.add<Simple<reshapeTo, "x, shape",

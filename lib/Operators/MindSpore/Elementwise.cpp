@@ -42,6 +42,7 @@ static Tensor addAll(Tensors terms) {
   require(!terms.empty(), "there must be something to add");
   // In pairs, which keeps a long sum both shallow and accurate.
   for (size_t next = 0; next + 1 < terms.size(); next += 2) {
+    terms[next + 1] = conform(terms[next + 1], terms[next].shape());
     require(terms[next].spec() == terms[next + 1].spec(),
             "the terms must have one type, but got {0} and {1}",
             terms[next].spec(), terms[next + 1].spec());

@@ -42,7 +42,7 @@ struct Sliding {
                   Dim(sizes[axis] - 1) * dilations[axis] + 1 - size;
       if (provablyLess(total, 0))
         continue;
-      window.low[axis] = floorDiv(total, 2);
+      window.low[axis] = floorDiv(positivePart(total), 2);
       window.high[axis] = total - window.low[axis];
     }
     return window;
@@ -106,6 +106,7 @@ struct Conv2D : Sliding {
     TensorSpec expected{x.element(), Shape{features} | Shape::of(window.sizes)};
     expected.shape.insert(expected.shape.begin() + channelAxis(layout, 4),
                           floorDiv(x.dim(channelAxis(layout, 4)), groups));
+    weight = conform(weight, expected.shape);
     require(weight.spec() == expected,
             "'weight' must have type {0}, but got {1}", expected,
             weight.spec());
@@ -155,8 +156,8 @@ struct BiasAdd {
             x.spec());
     int64_t axis = channelAxis(layout, x.rank());
     TensorSpec expected{x.element(), {x.dim(axis)}};
-    require(bias.spec() == expected, "'bias' must have type {0}, but got {1}",
-            expected, bias.spec());
+    require(conform(bias, expected.shape).spec() == expected,
+            "'bias' must have type {0}, but got {1}", expected, bias.spec());
     return x + alongAxis(bias, x, axis);
   }
 };

@@ -94,7 +94,25 @@ static T ifRoundedUp(T rest, T divisor, T adjusted, T otherwise) {
   return where(equal(rest, 0), otherwise, bySign);
 }
 
+/// Applies `formula` to two Ints of which one depends on named dimensions, so
+/// that the result can still be a size.
+template <typename Formula>
+static std::optional<Number> computeSize(const Number &x, const Number &y,
+                                         Formula formula) {
+  std::optional<Dim> lhs = x.size(), rhs = y.size();
+  // A loop could make an expression grow without bound.
+  constexpr size_t longestText = 200;
+  if (!lhs || !rhs || (lhs->isFixed() && rhs->isFixed()) ||
+      formatv("{0}{1}", *lhs, *rhs).str().size() > longestText)
+    return std::nullopt;
+  return Number::ofSize(formula(*lhs, *rhs));
+}
+
 static Number modulo(Number x, Number y) {
+  if (auto size = computeSize(x, y, [](Dim lhs, Dim rhs) {
+        return rhs == 0 ? 0 : lhs - floorDiv(lhs, rhs) * rhs;
+      }))
+    return *size;
   return compute(x, y, [](auto lhs, auto rhs) {
     auto rest = truncatedRemainder(lhs, rhs);
     // Even a zero has the divisor's sign.
@@ -105,6 +123,8 @@ static Number modulo(Number x, Number y) {
 }
 
 static Number floorDivide(Number x, Number y) {
+  if (auto size = computeSize(x, y, floorDiv))
+    return *size;
   return compute(x, y, [](auto lhs, auto rhs) {
     auto rest = truncatedRemainder(lhs, rhs);
     auto quotient =
@@ -163,6 +183,10 @@ static Number negate(Number x) {
 
 template <typename Formula>
 static Number binary(Number x, Number y) {
+  if constexpr (llvm::is_one_of<Formula, std::plus<>, std::minus<>,
+                                std::multiplies<>>::value)
+    if (auto size = computeSize(x, y, Formula()))
+      return *size;
   return compute(x, y, Formula());
 }
 

@@ -15,6 +15,7 @@ static Tensor valueFor(const Variable &variable, const Datum &value) {
     return broadcastTo(tensor, shape);
   if (shape.numElements() == 1 && tensor.shape().numElements() == 1)
     return reshape(tensor, shape);
+  tensor = conform(tensor, shape);
   require(tensor.shape() == shape,
           "the parameter has type {0}, but the value has type {1}",
           variable.value.spec(), value.to<Tensor>().spec());

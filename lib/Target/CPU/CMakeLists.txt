@@ -8,6 +8,7 @@ graft_library(GraftCPU
   KernelBuilder.cpp
   LoopNest.cpp
   PackedProduct.cpp
+  ProductGeometry.cpp
   Scatter.cpp
   SelectKernels.cpp
   Tiling.cpp

@@ -67,19 +67,25 @@ Value ElementEmitter::at(Value tensor, const Index &offset) {
 }
 
 Value ElementEmitter::at(Value tensor, ArrayRef<Index> indices) {
-  return at(tensor, Index::flatten(indices, sizesOf(tensor)));
+  return at(tensor, offsetIn(shapeOf(tensor), Indices(indices)));
+}
+
+Index ElementEmitter::offsetIn(const Shape &sizes, Indices indices) {
+  for (size_t axis = 1; axis < indices.size(); ++axis)
+    indices[axis] = indices[axis].within(builder, sizes[axis], lanes);
+  return Index::flatten(indices, sizes);
 }
 
 ElementEmitter::Indices ElementEmitter::indicesIn(Value tensor,
                                                   const Index &offset) {
-  return offset.unflatten(builder, sizesOf(tensor), lanes);
+  return offset.unflatten(builder, shapeOf(tensor), lanes);
 }
 
 Value ElementEmitter::compute(Operation *op, const Index &offset) {
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](ReshapeOp reshape) { return at(reshape.getInput(), offset); })
-      .Case<ConstantOp, IotaOp, BroadcastOp, TransposeOp, SliceOp, PadOp,
-            GatherOp, UnfoldOp, ReduceOp, ReduceWindowOp, OverlapAddOp,
+      .Case<ConstantOp, SizeOp, IotaOp, BroadcastOp, TransposeOp, SliceOp,
+            PadOp, GatherOp, UnfoldOp, ReduceOp, ReduceWindowOp, OverlapAddOp,
             MatMulOp, ConvOp, ConvFilterGradOp>(
           [&](auto known) { return compute(known, offset); })
       .Default([&](Operation *) { return computeElementwise(op, offset); });
@@ -108,9 +114,10 @@ Value ElementEmitter::computeElementwise(Operation *op, const Index &offset) {
 
 Value ElementEmitter::compute(ConstantOp op, const Index &offset) {
   auto values = op.getValue().getValues<Attribute>();
-  if (op.getValue().isSplat() || offset.low() == offset.high())
+  if (op.getValue().isSplat() ||
+      (offset.low() == offset.high() && offset.low().isFixed()))
     return arithmetic(op).constant(
-        values[op.getValue().isSplat() ? 0 : offset.low()], lanes);
+        values[op.getValue().isSplat() ? 0 : offset.low().value()], lanes);
 
   // A table is a vector, which LLVM puts in its constant pool.
   Arithmetic math = arithmetic(op);
@@ -127,6 +134,10 @@ Value ElementEmitter::compute(ConstantOp op, const Index &offset) {
       });
   return vector::FromElementsOp::create(builder, VectorType::get(lanes, type),
                                         picked);
+}
+
+Value ElementEmitter::compute(SizeOp op, const Index &) {
+  return compute(IotaOp(), Index::of(builder, op.getSize()));
 }
 
 Value ElementEmitter::compute(IotaOp, const Index &offset) {
@@ -157,46 +168,44 @@ Value ElementEmitter::compute(SliceOp op, const Index &offset) {
   Indices indices = indicesIn(op, offset);
   for (auto [index, start, stride] :
        llvm::zip_equal(indices, op.getStarts(), op.getStrides()))
-    index = index * stride + start.value();
+    index = index * stride + Index::of(builder, start);
   return at(op.getInput(), indices);
 }
 
 Value ElementEmitter::compute(PadOp op, const Index &offset) {
   Indices indices = indicesIn(op, offset);
   for (auto [index, low] : llvm::zip_equal(indices, op.getLow()))
-    index = index + -low.value();
+    index = index + Index::of(builder, 0 - low);
   return guarded(
-      sizesOf(op.getInput()), indices, at(op.getValue(), Index(0)),
+      shapeOf(op.getInput()), indices, at(op.getValue(), Index(0)),
       [&](ArrayRef<Index> inside) { return at(op.getInput(), inside); });
 }
 
 Value ElementEmitter::compute(GatherOp op, const Index &offset) {
   Indices indices = indicesIn(op, offset);
   auto *first = indices.begin() + op.getAxis(),
-       *last = first + sizesOf(op.getIndices()).size();
-  Index position =
-      Index::flatten(ArrayRef(first, last), sizesOf(op.getIndices()));
+       *last = first + shapeOf(op.getIndices()).size();
+  Index position = offsetIn(shapeOf(op.getIndices()), Indices(first, last));
 
   Index chosen =
-      indexAt(op.getIndices(), position, sizesOf(op.getInput())[op.getAxis()]);
+      indexAt(op.getIndices(), position, shapeOf(op.getInput())[op.getAxis()]);
   indices.insert(indices.erase(first, last), chosen);
   return at(op.getInput(), indices);
 }
 
 Value ElementEmitter::compute(UnfoldOp op, const Index &offset) {
   Indices origin = indicesIn(op, offset), indices;
-  for (auto [index, tap, stride, low] :
-       llvm::zip_equal(llvm::drop_begin(origin),
-                       origin.front().unflatten(builder, op.getWindow(), lanes),
-                       op.getStrides(), op.getLow()))
-    indices.push_back(index * stride + tap + -low.value());
+  for (auto [index, tap, stride, low] : llvm::zip_equal(
+           llvm::drop_begin(origin),
+           origin.front().unflatten(builder, Shape::of(op.getWindow()), lanes),
+           op.getStrides(), op.getLow()))
+    indices.push_back(index * stride + tap + Index::of(builder, 0 - low));
   return guarded(
-      sizesOf(op.getInput()), indices, at(op.getValue(), Index(0)),
+      shapeOf(op.getInput()), indices, at(op.getValue(), Index(0)),
       [&](ArrayRef<Index> inside) { return at(op.getInput(), inside); });
 }
 
-Index ElementEmitter::indexAt(Value indices, const Index &position,
-                              int64_t size) {
+Index ElementEmitter::indexAt(Value indices, const Index &position, Dim size) {
   // Where all lanes share one index, they can still be neighbours in what it
   // indexes.
   int64_t count = position.isUniform() ? 1 : lanes;
@@ -208,34 +217,42 @@ Index ElementEmitter::indexAt(Value indices, const Index &position,
                size);
 }
 
-Index ElementEmitter::clamp(Value index, int64_t size) {
+Index ElementEmitter::clamp(Value index, Dim size) {
   index = arith::MaxSIOp::create(builder, index,
-                                 integerConstant(builder, index.getType(), 0));
+                                 indexValue(builder, index.getType(), 0));
   index = arith::MinSIOp::create(
-      builder, index, integerConstant(builder, index.getType(), size - 1));
+      builder, index, indexValue(builder, index.getType(), size - 1));
   return Index::variable(index, 0, size - 1);
 }
 
-Value ElementEmitter::guarded(ArrayRef<int64_t> sizes, Indices indices,
+Value ElementEmitter::guarded(const Shape &sizes, Indices indices,
                               Value outside,
                               function_ref<Value(ArrayRef<Index>)> inside) {
   for (auto [index, size] : llvm::zip_equal(indices, sizes))
-    if (size == 0 || index.high() < 0 || index.low() >= size)
+    if (size == 0 || provablyLess(index.high(), 0) ||
+        provablyAtMost(size, index.low()))
       return outside;
 
   // What all lanes agree on is a branch. Otherwise each lane reads the nearest
   // element, and a mask discards it.
   Value taken, mask;
+  auto require = [&](Value &all, Value condition) {
+    all = all ? arith::AndIOp::create(builder, all, condition) : condition;
+  };
   for (auto [index, size] : llvm::zip_equal(indices, sizes)) {
     if (index.isWithin(size))
       continue;
     Value value = index.emit(builder, lanes);
     Value isInside =
         arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, value,
-                              integerConstant(builder, value.getType(), size));
-    Value &condition = index.isUniform() ? taken : mask;
-    condition = condition ? arith::AndIOp::create(builder, condition, isInside)
-                          : isInside;
+                              indexValue(builder, value.getType(), size));
+    require(index.isUniform() ? taken : mask, isInside);
+    // An empty axis has no nearest element.
+    if (!index.isUniform() && !provablyLess(0, size)) {
+      Value count = builder.valueOf(size);
+      require(taken, arith::CmpIOp::create(builder, arith::CmpIPredicate::ne,
+                                           count, builder.valueOf(0)));
+    }
     index = index.isUniform() ? Index::variable(value, 0, size - 1)
                               : clamp(value, size);
   }

@@ -67,6 +67,8 @@ private:
 
   mlir::Value at(mlir::Value tensor, const Index &offset);
   mlir::Value at(mlir::Value tensor, ArrayRef<Index> indices);
+  /// The offset of `indices`, which lie within `sizes`.
+  Index offsetIn(const Shape &sizes, Indices indices);
   Indices indicesIn(mlir::Value tensor, const Index &offset);
   Arithmetic arithmetic(mlir::Value tensor) const {
     return {builder, prim::specOf(tensor).element};
@@ -75,6 +77,7 @@ private:
   mlir::Value compute(mlir::Operation *op, const Index &offset);
   mlir::Value computeElementwise(mlir::Operation *op, const Index &offset);
   mlir::Value compute(prim::ConstantOp op, const Index &offset);
+  mlir::Value compute(prim::SizeOp op, const Index &offset);
   mlir::Value compute(prim::IotaOp op, const Index &offset);
   mlir::Value compute(prim::BroadcastOp op, const Index &offset);
   mlir::Value compute(prim::TransposeOp op, const Index &offset);
@@ -91,24 +94,23 @@ private:
 
   /// `inside(indices)` in the lanes where `indices` lie within `sizes`, and
   /// `outside` in the others.
-  mlir::Value guarded(ArrayRef<int64_t> sizes, Indices indices,
-                      mlir::Value outside,
+  mlir::Value guarded(const Shape &sizes, Indices indices, mlir::Value outside,
                       function_ref<mlir::Value(ArrayRef<Index>)> inside);
-  Index clamp(mlir::Value index, int64_t size);
+  Index clamp(mlir::Value index, Dim size);
 
   /// The element of `indices` at `position`, as an index into an axis of
   /// `size`.
-  Index indexAt(mlir::Value indices, const Index &position, int64_t size);
+  Index indexAt(mlir::Value indices, const Index &position, Dim size);
 
   /// Where the tap `taps` of a convolution reads its input, for the result at
   /// `origin`. The last of each is a channel.
   template <typename Op>
   Indices underTap(Op op, ArrayRef<Index> origin, ArrayRef<Index> taps,
-                   int64_t features);
+                   Dim features);
 
   /// Applies `step` at each position in `extents`.
-  mlir::Value fold(ArrayRef<int64_t> extents, mlir::Value initial, Step step);
-  mlir::Value reduceAcrossLanes(prim::ReduceOp op, ArrayRef<int64_t> extents,
+  mlir::Value fold(const Shape &extents, mlir::Value initial, Step step);
+  mlir::Value reduceAcrossLanes(prim::ReduceOp op, const Shape &extents,
                                 function_ref<Index(ArrayRef<Index>)> offsetOf);
 
   /// Runs `body` with `count` lanes, and forgets what it computed, which may
@@ -123,11 +125,6 @@ private:
   int64_t lanes = 1;
   std::vector<Known> known;
 };
-
-/// The sizes of a tensor in a kernel.
-inline ArrayRef<int64_t> sizesOf(mlir::Value tensor) {
-  return mlir::cast<mlir::ShapedType>(tensor.getType()).getShape();
-}
 
 } // namespace graft::cpu
 

@@ -13,8 +13,7 @@ using namespace graft;
 using namespace graft::cpu;
 using namespace graft::prim;
 
-Value ElementEmitter::fold(ArrayRef<int64_t> extents, Value initial,
-                           Step step) {
+Value ElementEmitter::fold(const Shape &extents, Value initial, Step step) {
   Indices position(extents.size());
   std::function<Value(size_t, Value)> nest = [&](size_t axis,
                                                  Value accumulator) {
@@ -25,9 +24,10 @@ Value ElementEmitter::fold(ArrayRef<int64_t> extents, Value initial,
       position[axis] = index;
       return {nest(axis + 1, carried.front())};
     };
-    if (llvm::product_of(extents.drop_front(axis)) > options.unrollLimit)
+    if (Dim steps = extents.from(axis).numElements();
+        !steps.isFixed() || steps.value() > options.unrollLimit)
       return builder.accumulate(extents[axis], accumulator, advance).front();
-    for (int64_t index : llvm::seq(extents[axis]))
+    for (int64_t index : llvm::seq(extents[axis].value()))
       accumulator = advance(index, accumulator).front();
     return accumulator;
   };
@@ -37,48 +37,46 @@ Value ElementEmitter::fold(ArrayRef<int64_t> extents, Value initial,
 /// Reduces with the lanes along the last of `extents`, whose elements are
 /// neighbours.
 Value ElementEmitter::reduceAcrossLanes(
-    ReduceOp op, ArrayRef<int64_t> extents,
+    ReduceOp op, const Shape &extents,
     function_ref<Index(ArrayRef<Index>)> offsetOf) {
   Arithmetic math = arithmetic(op);
-  auto reduceRun = [&](int64_t first, int64_t vectors, int64_t width) {
-    Ints steps(extents);
-    steps.back() = vectors;
-    return math.combineLanes(
-        op.getKind(), scoped(width, [&] {
-          return fold(steps, math.identity(op.getKind(), width),
-                      [&](ArrayRef<Index> position, Value sum) {
-                        Indices spread(position);
-                        spread.back() =
-                            spread.back() * width + Index::lane(width) + first;
-                        return math.binary(op.getKind(), sum,
-                                           at(op.getInput(), offsetOf(spread)));
-                      });
+  Value total;
+  for (const KernelBuilder::Run &run :
+       KernelBuilder::runsOver(extents.back(), options.reductionLanes)) {
+    auto step = [&](ArrayRef<Index> position, Value sum) {
+      Indices spread(position);
+      spread.back() = builder.positionIn(run, spread.back(), extents.back());
+      return math.binary(op.getKind(), sum,
+                         at(op.getInput(), offsetOf(spread)));
+    };
+    Value part = math.combineLanes(
+        op.getKind(), scoped(run.lanes, [&] {
+          return fold(extents.dropBack() | Shape{run.count},
+                      math.identity(op.getKind(), run.lanes), step);
         }));
-  };
-  int64_t width = std::min(options.reductionLanes, extents.back()),
-          tail = extents.back() % width;
-  Value total = reduceRun(0, extents.back() / width, width);
-  return tail == 0 ? total
-                   : math.binary(op.getKind(), total,
-                                 reduceRun(extents.back() - tail, 1, tail));
+    total = total ? math.binary(op.getKind(), total, part) : part;
+  }
+  return total;
 }
 
 Value ElementEmitter::compute(ReduceOp op, const Index &offset) {
   Arithmetic math = arithmetic(op);
-  ArrayRef<int64_t> sizes = sizesOf(op.getInput());
-  if (llvm::is_contained(sizes, 0))
+  Shape sizes = shapeOf(op.getInput()), strides = sizes.strides();
+  if (sizes.numElements() == 0)
     return math.identity(op.getKind(), lanes);
 
-  SmallVector<int64_t> strides = computeStrides(sizes);
   Index base;
   for (auto [index, axis] : llvm::zip_equal(
-           indicesIn(op, offset), otherAxes(op.getAxes(), std::ssize(sizes))))
-    base = base + index * strides[axis];
-  // Neighbouring axes become one loop.
-  Ints extents, steps;
+           indicesIn(op, offset), otherAxes(op.getAxes(), sizes.rank())))
+    base = base + index.within(builder, sizes[axis], lanes) * strides[axis];
+
+  // Neighbouring axes become one loop, unless its index would have to be
+  // divided by a named dimension again.
+  Shape extents, steps;
   for (int64_t axis : op.getAxes()) {
-    int64_t outer = 1;
-    if (!steps.empty() && steps.back() == strides[axis] * sizes[axis]) {
+    Dim outer = 1;
+    if (!steps.empty() && steps.back() == strides[axis] * sizes[axis] &&
+        (sizes[axis].isFixed() || bufferOf(op.getInput()))) {
       outer = extents.pop_back_val();
       steps.pop_back();
     }
@@ -106,14 +104,14 @@ Value ElementEmitter::compute(ReduceWindowOp op, const Index &offset) {
   Arithmetic math = arithmetic(op);
   Indices origin = indicesIn(op, offset);
   return fold(
-      op.getWindow(), math.identity(op.getKind(), lanes),
+      Shape::of(op.getWindow()), math.identity(op.getKind(), lanes),
       [&](ArrayRef<Index> taps, Value sum) {
         Indices indices;
         for (auto [index, tap, stride, low] :
              llvm::zip_equal(origin, taps, op.getStrides(), op.getLow()))
-          indices.push_back(index * stride + tap + -low.value());
+          indices.push_back(index * stride + tap + Index::of(builder, 0 - low));
         return guarded(
-            sizesOf(op.getInput()), indices, sum, [&](ArrayRef<Index> inside) {
+            shapeOf(op.getInput()), indices, sum, [&](ArrayRef<Index> inside) {
               return math.binary(op.getKind(), sum, at(op.getInput(), inside));
             });
       });
@@ -126,11 +124,10 @@ Value ElementEmitter::compute(OverlapAddOp op, const Index &offset) {
   for (auto [index, stride, low] :
        llvm::zip_equal(indicesIn(op, offset), op.getStrides(), op.getLow()))
     std::tie(windows.emplace_back(), taps.emplace_back()) =
-        (index + low.value()).divide(builder, stride, lanes);
-  Ints sizes(op.getWindow());
-  llvm::append_range(sizes, sizesOf(op.getInput()).drop_front());
+        (index + Index::of(builder, low)).divide(builder, stride, lanes);
+  Shape sizes = Shape::of(op.getWindow()) | shapeOf(op.getInput()).from(1);
   return fold(
-      op.getOverlaps(), math.identity(BinaryKind::Add, lanes),
+      Shape::of(op.getOverlaps()), math.identity(BinaryKind::Add, lanes),
       [&](ArrayRef<Index> earlier, Value sum) {
         Indices indices;
         for (auto [tap, steps, stride] :
@@ -139,8 +136,9 @@ Value ElementEmitter::compute(OverlapAddOp op, const Index &offset) {
         for (auto [window, steps] : llvm::zip_equal(windows, earlier))
           indices.push_back(window + steps * -1);
         return guarded(sizes, indices, sum, [&](ArrayRef<Index> inside) {
-          return math.binary(BinaryKind::Add, sum,
-                             at(op.getInput(), Index::flatten(inside, sizes)));
+          return math.binary(
+              BinaryKind::Add, sum,
+              at(op.getInput(), offsetIn(sizes, Indices(inside))));
         });
       });
 }
@@ -148,7 +146,7 @@ Value ElementEmitter::compute(OverlapAddOp op, const Index &offset) {
 Value ElementEmitter::compute(MatMulOp op, const Index &offset) {
   Arithmetic math = arithmetic(op);
   Indices indices = indicesIn(op, offset);
-  return fold(sizesOf(op.getLhs()).back(),
+  return fold({shapeOf(op.getLhs()).back()},
               math.identity(BinaryKind::Add, lanes),
               [&](ArrayRef<Index> inner, Value sum) {
                 Indices left = indices, right = indices;
@@ -161,18 +159,20 @@ Value ElementEmitter::compute(MatMulOp op, const Index &offset) {
 template <typename Op>
 ElementEmitter::Indices ElementEmitter::underTap(Op op, ArrayRef<Index> origin,
                                                  ArrayRef<Index> taps,
-                                                 int64_t features) {
+                                                 Dim features) {
   Indices indices{origin.front()};
   for (auto [index, tap, stride, dilation, low] :
        llvm::zip(origin.drop_front(), taps, op.getStrides(), op.getDilations(),
                  op.getLow()))
-    indices.push_back(index * stride + tap * dilation + -low.value());
+    indices.push_back(index * stride + tap * dilation +
+                      Index::of(builder, 0 - low));
   auto groups = static_cast<int64_t>(op.getGroups());
-  Index group =
-      groups == 1
-          ? 0
-          : origin.back().divide(builder, features / groups, lanes).first;
-  indices.push_back(group * (sizesOf(op.getInput()).back() / groups) +
+  Index group = groups == 1
+                    ? 0
+                    : origin.back()
+                          .divide(builder, floorDiv(features, groups), lanes)
+                          .first;
+  indices.push_back(group * floorDiv(shapeOf(op.getInput()).back(), groups) +
                     taps.back());
   return indices;
 }
@@ -180,13 +180,13 @@ ElementEmitter::Indices ElementEmitter::underTap(Op op, ArrayRef<Index> origin,
 Value ElementEmitter::compute(ConvOp op, const Index &offset) {
   Arithmetic math = arithmetic(op);
   Indices origin = indicesIn(op, offset);
-  return fold(sizesOf(op.getFilter()).drop_back(),
+  return fold(shapeOf(op.getFilter()).dropBack(),
               math.identity(BinaryKind::Add, lanes),
               [&](ArrayRef<Index> taps, Value sum) {
                 Indices inFilter(taps);
                 inFilter.push_back(origin.back());
-                return guarded(sizesOf(op.getInput()),
-                               underTap(op, origin, taps, sizesOf(op).back()),
+                return guarded(shapeOf(op.getInput()),
+                               underTap(op, origin, taps, shapeOf(op).back()),
                                sum, [&](ArrayRef<Index> inside) {
                                  Value factor = at(op.getInput(), inside);
                                  return math.multiplyAdd(
@@ -199,13 +199,13 @@ Value ElementEmitter::compute(ConvFilterGradOp op, const Index &offset) {
   Arithmetic math = arithmetic(op);
   Indices taps = indicesIn(op, offset);
   Index feature = taps.pop_back_val();
-  return fold(sizesOf(op.getCotangent()).drop_back(),
+  return fold(shapeOf(op.getCotangent()).dropBack(),
               math.identity(BinaryKind::Add, lanes),
               [&](ArrayRef<Index> pixel, Value sum) {
                 Indices origin(pixel);
                 origin.push_back(feature);
-                return guarded(sizesOf(op.getInput()),
-                               underTap(op, origin, taps, sizesOf(op).back()),
+                return guarded(shapeOf(op.getInput()),
+                               underTap(op, origin, taps, shapeOf(op).back()),
                                sum, [&](ArrayRef<Index> inside) {
                                  Value factor = at(op.getInput(), inside);
                                  return math.multiplyAdd(

@@ -13,6 +13,7 @@
 
 #include "CPU/Ops.h"
 #include "Host/Ops.h"
+#include "Prim/Conditions.h"
 #include "Schedules.h"
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
@@ -35,12 +36,18 @@ using namespace graft::cpu;
 
 static func::FuncOp declareKernel(func::FuncOp source) {
   OpBuilder builder(source);
+  // Sizes are found through the call.
   SmallVector<Type> parameters;
+  if (prim::hasNamedSizes(source))
+    parameters.push_back(builder.getType<host::CallType>());
+  size_t firstBuffer = parameters.size();
   for (Type tensor : llvm::concat<const Type>(source.getArgumentTypes(),
                                               source.getResultTypes())) {
+    // A buffer is a bare pointer, so a named size needs only a bound.
     TensorSpec spec = prim::specOf(tensor);
     parameters.push_back(
-        MemRefType::get(spec.shape.numElements().value(),
+        MemRefType::get(spec.shape.isFixed() ? spec.shape.numElements().value()
+                                             : TensorSpec::maxBytes,
                         storageType(builder.getContext(), spec.element)));
   }
   parameters.push_back(builder.getIndexType());
@@ -55,10 +62,12 @@ static func::FuncOp declareKernel(func::FuncOp source) {
   };
   bool overwrites =
       llvm::any_of(llvm::seq(source.getNumArguments()), isInPlace);
-  for (unsigned position : llvm::seq(kernel.getNumArguments() - 1))
+  for (unsigned position :
+       llvm::seq(source.getNumArguments() + source.getNumResults()))
     if (position < source.getNumArguments() ? !isInPlace(position)
                                             : !overwrites)
-      kernel.setArgAttr(position, "llvm.noalias", builder.getUnitAttr());
+      kernel.setArgAttr(firstBuffer + position, "llvm.noalias",
+                        builder.getUnitAttr());
   return kernel;
 }
 
@@ -80,8 +89,9 @@ static Operation *findAnchor(func::FuncOp source) {
 static bool reducesNeighbours(Operation *anchor) {
   auto reduce = dyn_cast_if_present<prim::ReduceOp>(anchor);
   return reduce && !reduce.getAxes().empty() &&
-         llvm::product_of(sizesOf(reduce.getInput())
-                              .drop_front(reduce.getAxes().back() + 1)) == 1;
+         prim::shapeOf(reduce.getInput())
+                 .from(reduce.getAxes().back() + 1)
+                 .numElements() == 1;
 }
 
 namespace {
@@ -104,7 +114,9 @@ struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
     // in flight.
     int64_t loopLanes = tune ? 4 * lanes : 1;
     ElementEmitter elements(
-        builder, source, body->getArguments().drop_back(),
+        builder, source,
+        body->getArguments().drop_back().take_back(source.getNumArguments() +
+                                                   source.getNumResults()),
         {.reductionLanes = loopLanes, .unrollLimit = tune ? 9 : 1});
 
     Operation *anchor = findAnchor(source);
@@ -120,7 +132,7 @@ struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
 
     func::ReturnOp::create(builder);
     kernel->setAttr(host::HostDialect::tasksAttr,
-                    builder.getI64IntegerAttr(builder.taskCount()));
+                    builder.getAttr<prim::DimAttr>(builder.taskCount()));
     source.erase();
   }
 

@@ -108,12 +108,12 @@ static Expected<std::vector<TensorData>> run(ModuleOp module,
     return object.takeError();
   auto executable = host::Executable::load(
       std::move(*object), program->getInterface(),
-      program->getInterface().entries.front(), inputs, GRAFT_OPTIONS_INIT);
+      program->getInterface().entries.front(), {}, inputs, GRAFT_OPTIONS_INIT);
   if (!executable)
     return executable.takeError();
   if (Error error = (*executable)->run())
     return error;
-  return (*executable)->outputs().vec();
+  return (*executable)->outputs();
 }
 
 namespace {

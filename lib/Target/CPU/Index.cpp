@@ -1,7 +1,8 @@
-//===- Index.cpp - Integer expressions that address elements --------------===//
+//===- Index.cpp - Symbolic positions within a kernel ---------------------===//
 
 #include "Index.h"
 
+#include "Host/Ops.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -12,93 +13,136 @@ using namespace mlir;
 using namespace graft;
 using namespace graft::cpu;
 
-Value cpu::integerConstant(ImplicitLocOpBuilder &builder, Type type,
-                           int64_t value) {
-  TypedAttr scalar = builder.getIntegerAttr(getElementTypeOrSelf(type), value);
+Value cpu::indexValue(ImplicitLocOpBuilder &builder, Type type, Dim size) {
   auto vector = dyn_cast<VectorType>(type);
-  return arith::ConstantOp::create(
-      builder,
-      vector ? DenseElementsAttr::get(vector, Attribute(scalar)) : scalar);
+  if (vector && size.isFixed())
+    return arith::ConstantOp::create(
+        builder, DenseElementsAttr::get(
+                     vector, Attribute(builder.getIndexAttr(size.value()))));
+  Value scalar = host::materializeSize(builder, size);
+  return vector ? vector::BroadcastOp::create(builder, vector, scalar) : scalar;
 }
 
 bool Index::Term::isVector() const {
   return value && isa<VectorType>(value.getType());
 }
 
-Index Index::variable(Value value, int64_t low, int64_t high) {
-  if (low >= high)
-    return low;
+Index Index::variable(Value value, Dim low, Dim high) {
+  if (low.isFixed() && high.isFixed() && low.value() >= high.value())
+    return low.value();
   Index result;
   result.terms.push_back({value, 1, low, high});
   return result;
 }
 
-Index Index::flatten(ArrayRef<Index> indices, ArrayRef<int64_t> shape) {
+Index Index::of(ImplicitLocOpBuilder &builder, Dim size) {
+  return size.isFixed()
+             ? size.value()
+             : variable(host::materializeSize(builder, size), size, size);
+}
+
+Index Index::flatten(ArrayRef<Index> indices, ArrayRef<Dim> shape) {
   Index offset;
   for (auto [index, size] : llvm::zip_equal(indices, shape))
     offset = offset * size + index;
   return offset;
 }
 
-int64_t Index::low() const {
-  int64_t bound = constant;
+Dim Index::low() const {
+  Dim bound = constant;
   for (const Term &term : terms)
-    bound += term.scale * (term.scale > 0 ? term.low : term.high);
+    bound = bound + term.scale * (term.descends ? term.high : term.low);
   return bound;
 }
 
-int64_t Index::high() const { return -(*this * -1).low(); }
+Dim Index::high() const { return 0 - (*this * -1).low(); }
+
+Index Index::within(ImplicitLocOpBuilder &builder, Dim size,
+                    int64_t lanes) const {
+  if (low().isFixed() && (size - high()).isFixed() &&
+      (size.isFixed() || isWithin(size)))
+    return *this;
+  std::optional<int64_t> stride = laneStride();
+  if (!stride)
+    return variable(emit(builder, lanes), 0, size - 1);
+  int64_t span = *stride * (lanes - 1);
+  return variable(emitLane(builder), std::max<int64_t>(-span, 0),
+                  size - 1 - std::max<int64_t>(span, 0)) +
+         lane(lanes) * *stride;
+}
 
 std::optional<int64_t> Index::laneStride() const {
-  if (llvm::any_of(terms, [](const Term &term) { return term.isVector(); }))
-    return std::nullopt;
-  const auto *lane =
-      llvm::find_if(terms, [](const Term &term) { return !term.value; });
-  return lane == terms.end() ? 0 : lane->scale;
+  Dim stride = 0;
+  for (const Term &term : terms) {
+    if (term.isVector())
+      return std::nullopt;
+    if (term.isLane())
+      stride = stride + term.scale;
+  }
+  return stride.isFixed() ? std::optional(stride.value()) : std::nullopt;
 }
 
 Index Index::operator+(const Index &other) const {
   Index sum = *this;
   sum.constant += other.constant;
   for (const Term &term : other.terms) {
+    // Terms join only if the sign of their sum is plain.
     auto *same = llvm::find_if(sum.terms, [&](const Term &known) {
-      return known.value == term.value;
+      return known.value == term.value && known.isOne() == term.isOne() &&
+             (known.descends == term.descends ||
+              (known.scale + term.scale).isFixed());
     });
-    if (same == sum.terms.end())
+    if (same == sum.terms.end()) {
       sum.terms.push_back(term);
-    else if (same->scale == -term.scale)
+      continue;
+    }
+    same->scale = same->scale + term.scale;
+    same->descends =
+        same->scale.isFixed() ? same->scale.value() < 0 : same->descends;
+    if (same->scale == 0)
       sum.terms.erase(same);
-    else
-      same->scale += term.scale;
   }
   return sum;
 }
 
-Index Index::operator*(int64_t factor) const {
+Index Index::operator*(Dim factor) const {
   if (factor == 0)
     return 0;
   Index product = *this;
-  product.constant *= factor;
-  for (Term &term : product.terms)
-    term.scale *= factor;
+  // A named factor makes the constant a term, of a variable that is always 1.
+  if (!factor.isFixed() && constant != 0)
+    product.terms.push_back({nullptr, constant, 1, 1, constant < 0});
+  product.constant = factor.isFixed() ? constant * factor.value() : 0;
+  for (Term &term : product.terms) {
+    term.scale = term.scale * factor;
+    term.descends ^= factor.isFixed() && factor.value() < 0;
+  }
   return product;
 }
 
-std::pair<Index, Index> Index::split(int64_t divisor) const {
+std::pair<Index, Index> Index::split(Dim divisor) const {
   Index whole, rest = constant;
   for (Term term : terms) {
-    bool divides = term.scale % divisor == 0;
-    term.scale /= divides ? divisor : 1;
-    (divides ? whole : rest).terms.push_back(term);
+    std::optional<Dim> scale = divideExactly(term.scale, divisor);
+    term.scale = scale.value_or(term.scale);
+    Index &part = scale ? whole : rest;
+    if (term.isOne() && term.scale.isFixed())
+      part.constant += term.scale.value();
+    else
+      part.terms.push_back(term);
   }
+  Dim least = rest.low();
+  if (!least.isFixed() || !divisor.isFixed())
+    return provablyAtMost(0, least) ? std::pair(whole, rest)
+                                    : std::pair(Index(), *this);
+
   // Leaves the least value of `rest` in [0, divisor).
-  whole.constant = llvm::divideFloorSigned(rest.low(), divisor);
-  rest.constant -= whole.constant * divisor;
-  return {whole, rest};
+  int64_t carried = llvm::divideFloorSigned(least.value(), divisor.value());
+  return {whole + carried, rest + -carried * divisor.value()};
 }
 
 std::pair<Index, Index> Index::divide(ImplicitLocOpBuilder &builder,
-                                      int64_t divisor, int64_t lanes) const {
+                                      Dim divisor, int64_t lanes) const {
   auto [whole, rest] = split(divisor);
   if (rest.isWithin(divisor))
     return {whole, rest};
@@ -106,32 +150,37 @@ std::pair<Index, Index> Index::divide(ImplicitLocOpBuilder &builder,
   // Small terms that never carry stay out of the division: (8 * i + lane) / 64
   // is i / 8.
   for (const Term &term : rest.terms) {
-    int64_t unit = std::gcd(term.scale, divisor);
+    bool dividesWhole = !term.descends && divideExactly(divisor, term.scale);
+    Dim unit = dividesWhole ? term.scale
+                            : std::gcd(term.scale.content(), divisor.content());
     if (auto [coarse, fine] = rest.split(unit);
-        unit > 1 && fine.isWithin(unit)) {
+        unit != 1 && unit != divisor && fine.isWithin(unit)) {
       auto [quotient, remainder] =
-          coarse.divide(builder, divisor / unit, lanes);
+          coarse.divide(builder, floorDiv(divisor, unit), lanes);
       return {whole + quotient, remainder * unit + fine};
     }
   }
 
-  Value dividend = rest.emit(builder, lanes);
-  Value by = integerConstant(builder, dividend.getType(), divisor);
-  Value quotient = arith::DivUIOp::create(builder, dividend, by);
-  Value remainder = arith::RemUIOp::create(builder, dividend, by);
-  return {whole + variable(quotient, 0, rest.high() / divisor),
+  Value dividend = rest.emit(builder, lanes),
+        by = indexValue(builder, dividend.getType(), divisor);
+  Value quotient = arith::DivUIOp::create(builder, dividend, by),
+        remainder = arith::RemUIOp::create(builder, dividend, by);
+  std::optional<Dim> exactCount = divideExactly(rest.high() + 1, divisor);
+  return {whole + variable(quotient, 0,
+                           exactCount ? *exactCount - 1
+                                      : floorDiv(rest.high(), divisor)),
           variable(remainder, 0, divisor - 1)};
 }
 
 SmallVector<Index, 4> Index::unflatten(ImplicitLocOpBuilder &builder,
-                                       ArrayRef<int64_t> shape,
+                                       ArrayRef<Dim> shape,
                                        int64_t lanes) const {
   SmallVector<Index, 4> indices(shape.size());
   Index rest = *this;
   // The first axis that is larger than 1 takes what is left, which needs no
   // division.
-  size_t first = llvm::find_if(shape, [](int64_t size) { return size != 1; }) -
-                 shape.begin();
+  size_t first =
+      llvm::find_if(shape, [](Dim size) { return size != 1; }) - shape.begin();
   for (size_t axis = shape.size(); axis-- > first;) {
     if (axis == first)
       indices[axis] = rest;
@@ -142,12 +191,11 @@ SmallVector<Index, 4> Index::unflatten(ImplicitLocOpBuilder &builder,
 }
 
 static Value addScaled(ImplicitLocOpBuilder &builder, Value sum, Value value,
-                       int64_t scale) {
+                       Dim scale) {
   constexpr auto noWrap = arith::IntegerOverflowFlags::nsw;
   if (scale != 1)
     value = arith::MulIOp::create(
-        builder, value, integerConstant(builder, value.getType(), scale),
-        noWrap);
+        builder, value, indexValue(builder, value.getType(), scale), noWrap);
   return sum ? arith::AddIOp::create(builder, sum, value, noWrap) : value;
 }
 
@@ -161,27 +209,32 @@ static unsigned nesting(Value value) {
 }
 
 Value Index::emitLane(ImplicitLocOpBuilder &builder, int64_t lane) const {
-  int64_t offset = constant;
+  Dim offset = constant;
   std::multimap<unsigned, Term> variables;
   for (const Term &term : terms) {
     if (term.value)
       variables.emplace(nesting(term.value), term);
     else
-      offset += term.scale * lane;
+      offset = offset + term.scale * (term.isOne() ? 1 : lane);
   }
-  // Outer loops' terms first and the constant last: partial sums are then
-  // shared and hoisted, and the constant becomes a displacement in the address.
-  Value sum;
+
+  // Outer loops' terms first and the integer last: partial sums are then shared
+  // and hoisted, and the integer becomes a displacement in the address.
+  int64_t displacement = offset.isFixed() ? offset.value() : constant;
+  Value sum = offset.isFixed()
+                  ? nullptr
+                  : host::materializeSize(builder, offset - displacement);
   for (const Term &term : llvm::make_second_range(variables))
     sum = addScaled(builder, sum,
                     term.isVector()
                         ? vector::ExtractOp::create(builder, term.value, lane)
                         : term.value,
                     term.scale);
-  return sum && offset == 0
+  return sum && displacement == 0
              ? sum
              : addScaled(builder, sum,
-                         arith::ConstantIndexOp::create(builder, offset), 1);
+                         arith::ConstantIndexOp::create(builder, displacement),
+                         1);
 }
 
 Value Index::emit(ImplicitLocOpBuilder &builder, int64_t lanes) const {
@@ -191,7 +244,7 @@ Value Index::emit(ImplicitLocOpBuilder &builder, int64_t lanes) const {
   Index uniform = constant;
   Value sum;
   for (const Term &term : terms) {
-    if (!term.value)
+    if (term.isLane())
       sum = addScaled(builder, sum,
                       arith::ConstantOp::create(
                           builder, DenseIntElementsAttr::get(

@@ -1,9 +1,9 @@
-//===- Index.h - Integer expressions that address elements ----------------===//
+//===- Index.h - Symbolic positions within a kernel -----------------------===//
 //
 // Fused ops hand each other flat offsets, and each takes its own apart again by
 // division. As sums of terms with known ranges, those divisions nearly always
 // cancel at compile time, and it stays plain whether a vector's lanes are
-// neighbours in memory.
+// neighbours in memory. Scales and ranges may hold named dimensions.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,6 +11,7 @@
 #define GRAFT_LIB_TARGET_CPU_INDEX_H
 
 #include "graft/Support/Axes.h"
+#include "graft/Support/TensorSpec.h"
 #include "mlir/IR/Builders.h"
 
 namespace graft::cpu {
@@ -21,35 +22,46 @@ public:
   Index(int64_t constant = 0) : constant(constant) {}
 
   /// A run-time `index`, or a vector of them, known to lie in `[low, high]`.
-  static Index variable(mlir::Value value, int64_t low, int64_t high);
+  static Index variable(mlir::Value value, Dim low, Dim high);
+
+  static Index of(mlir::ImplicitLocOpBuilder &builder, Dim size);
 
   /// The lane's own number in a vector of `lanes`.
   static Index lane(int64_t lanes) { return variable(nullptr, 0, lanes - 1); }
 
   /// The row-major offset of `indices` in a tensor of `shape`.
-  static Index flatten(ArrayRef<Index> indices, ArrayRef<int64_t> shape);
+  static Index flatten(ArrayRef<Index> indices, ArrayRef<Dim> shape);
 
   /// Bounds on the value.
-  int64_t low() const;
-  int64_t high() const;
-  bool isWithin(int64_t size) const { return low() >= 0 && high() < size; }
+  Dim low() const;
+  Dim high() const;
+  bool isWithin(Dim size) const {
+    return provablyAtMost(0, low()) && provablyLess(high(), size);
+  }
 
-  /// The distance from each lane to the next, if that is a constant.
+  /// The same value, for a caller who knows that it lies in `[0, size)`. Where
+  /// named dimensions blur its range, it becomes one variable with just that
+  /// range, so that a later division by `size` cancels.
+  Index within(mlir::ImplicitLocOpBuilder &builder, Dim size,
+               int64_t lanes) const;
+
+  /// The distance from each lane to the next, if that is an integer.
   std::optional<int64_t> laneStride() const;
   bool isUniform() const { return laneStride() == 0; }
 
   Index operator+(const Index &other) const;
-  Index operator*(int64_t factor) const;
+  /// Only an integer may be negative.
+  Index operator*(Dim factor) const;
   bool operator==(const Index &) const = default;
 
   /// The quotient and the remainder. The value must not be negative where they
   /// are used.
   std::pair<Index, Index> divide(mlir::ImplicitLocOpBuilder &builder,
-                                 int64_t divisor, int64_t lanes) const;
+                                 Dim divisor, int64_t lanes) const;
 
   /// The inverse of `flatten`.
   SmallVector<Index, 4> unflatten(mlir::ImplicitLocOpBuilder &builder,
-                                  ArrayRef<int64_t> shape, int64_t lanes) const;
+                                  ArrayRef<Dim> shape, int64_t lanes) const;
 
   /// Computes one lane's value as an `index`.
   mlir::Value emitLane(mlir::ImplicitLocOpBuilder &builder,
@@ -61,28 +73,31 @@ public:
 
 private:
   struct Term {
-    /// Null for the lane's number.
+    /// Null for the lane's number, and for the number 1.
     mlir::Value value;
-    int64_t scale;
-    int64_t low;
-    int64_t high;
+    Dim scale;
+    Dim low;
+    Dim high;
+    /// Whether `scale` is negative, which its expression need not show.
+    bool descends = false;
 
     bool operator==(const Term &) const = default;
     bool isVector() const;
+    bool isOne() const { return !value && low == 1; }
+    bool isLane() const { return !value && low == 0; }
   };
 
   /// `whole` and `rest` with `*this == whole * divisor + rest`, where `whole`
-  /// takes all terms that it can.
-  std::pair<Index, Index> split(int64_t divisor) const;
+  /// takes all terms that it can and `rest` is not negative.
+  std::pair<Index, Index> split(Dim divisor) const;
 
   int64_t constant;
   SmallVector<Term, 4> terms;
 };
 
-/// `value` as a constant of `type`, which is `index`, an integer or a vector of
-/// them.
-mlir::Value integerConstant(mlir::ImplicitLocOpBuilder &builder,
-                            mlir::Type type, int64_t value);
+/// `size` as a value of `type`, which is `index` or a vector of them.
+mlir::Value indexValue(mlir::ImplicitLocOpBuilder &builder, mlir::Type type,
+                       Dim size);
 
 } // namespace graft::cpu
 

@@ -14,59 +14,63 @@ using namespace graft::cpu;
 KernelBuilder::KernelBuilder(Location loc, Block *body, Value task)
     : ImplicitLocOpBuilder(loc, body, body->end()), task(task) {}
 
-void KernelBuilder::addTasks(ArrayRef<int64_t> grid,
+void KernelBuilder::addTasks(const Shape &grid,
                              function_ref<void(ArrayRef<Index>)> body) {
-  int64_t count = llvm::product_of(grid);
+  Dim count = grid.numElements();
   if (count == 0)
     return;
   // Unsigned, so that earlier tasks wrap around and fail the test too.
-  Value own = arith::SubIOp::create(*this, task, Index(tasks).emitLane(*this));
+  Value own = arith::SubIOp::create(*this, task, valueOf(tasks));
   Value isOurs = arith::CmpIOp::create(*this, arith::CmpIPredicate::ult, own,
-                                       Index(count).emitLane(*this));
-  tasks += count;
+                                       valueOf(count));
+  tasks = tasks + count;
   auto branch = scf::IfOp::create(*this, isOurs);
   InsertionGuard guard(*this);
   setInsertionPointToStart(branch.thenBlock());
-  body(Index::variable(own, 0, count - 1).unflatten(*this, grid, 1));
+  SmallVector<Index, 4> point =
+      Index::variable(own, 0, count - 1).unflatten(*this, grid, 1);
+  for (auto [index, size] : llvm::zip_equal(point, grid))
+    index = index.within(*this, size, 1);
+  body(point);
 }
 
-void KernelBuilder::loopBetween(Value first, Value end, int64_t count,
+void KernelBuilder::loopBetween(const Index &first, const Index &end, Dim count,
                                 function_ref<void(const Index &)> body) {
-  auto loop = scf::ForOp::create(*this, first, end, Index(1).emitLane(*this));
+  Value from = first.emitLane(*this), to = end.emitLane(*this);
+  auto loop = scf::ForOp::create(*this, from, to, valueOf(1));
   InsertionGuard guard(*this);
   setInsertionPointToStart(loop.getBody());
   body(Index::variable(loop.getInductionVar(), 0, count - 1));
 }
 
-void KernelBuilder::loop(int64_t count,
-                         function_ref<void(const Index &)> body) {
+void KernelBuilder::loop(Dim count, function_ref<void(const Index &)> body) {
   accumulate(count, {}, [&](const Index &step, ValueRange) {
     body(step);
     return Values();
   });
 }
 
-void KernelBuilder::loopOverBlock(const Index &block, int64_t size,
-                                  int64_t count,
+void KernelBuilder::loopOverBlock(const Index &block, Dim size, Dim count,
                                   function_ref<void(const Index &)> body) {
-  if (size >= count)
+  if (provablyAtMost(count, size))
     return loop(count, body);
   if (size == 1)
     return body(block);
-  Value first = (block * size).emitLane(*this),
-        end = (block * size + size).emitLane(*this);
-  if (count % size != 0)
-    end = arith::MinUIOp::create(*this, end, Index(count).emitLane(*this));
-  loopBetween(first, end, count, body);
+  Index end = (block + 1) * size;
+  if (!divideExactly(count, size)) {
+    Value unclipped = end.emitLane(*this);
+    end = Index::variable(
+        arith::MinUIOp::create(*this, unclipped, valueOf(count)), 0, count);
+  }
+  loopBetween(block * size, end, count, body);
 }
 
 KernelBuilder::Values KernelBuilder::accumulate(
-    int64_t count, ValueRange initial,
+    Dim count, ValueRange initial,
     function_ref<Values(const Index &, ValueRange)> body) {
-  if (count <= 1)
+  if (count == 0 || count == 1)
     return count == 0 ? Values(initial) : body(0, initial);
-  Value first = Index(0).emitLane(*this), end = Index(count).emitLane(*this),
-        one = Index(1).emitLane(*this);
+  Value first = valueOf(0), end = valueOf(count), one = valueOf(1);
   auto loop =
       scf::ForOp::create(*this, first, end, one, initial,
                          [](OpBuilder &, Location, Value, ValueRange) {});
@@ -78,20 +82,75 @@ KernelBuilder::Values KernelBuilder::accumulate(
   return loop.getResults();
 }
 
-void KernelBuilder::split(const Index &index, int64_t boundary, int64_t count,
+SmallVector<KernelBuilder::Run> KernelBuilder::runsOver(Dim size,
+                                                        int64_t lanes) {
+  SmallVector<Run> runs;
+  for (Dim done = 0; done != size;
+       lanes = lanes > 8 && lanes % 4 == 0 ? lanes / 4 : 1) {
+    if (Dim left = size - done; left.isFixed())
+      lanes = done == 0 ? std::min(lanes, left.value()) : left.value();
+    Dim count = floorDiv(size - done, lanes);
+    runs.push_back({done, count, lanes});
+    done = done + count * lanes;
+  }
+  return runs;
+}
+
+Index KernelBuilder::positionIn(const Run &run, const Index &vector, Dim size) {
+  return (Index::of(*this, run.first) + vector * run.lanes +
+          Index::lane(run.lanes))
+      .within(*this, size, run.lanes);
+}
+
+void KernelBuilder::visitVector(const Index &number, Dim size, int64_t lanes,
+                                VectorBody body) {
+  Dim whole = floorDiv(size, lanes);
+  auto visitTail = [&](const Index &) {
+    for (const Run &run : runsOver(size, lanes))
+      if (run.lanes != lanes)
+        loop(run.count, [&](const Index &vector) {
+          body(positionIn(run, vector, size), run.lanes);
+        });
+  };
+  split(
+      number, whole, ceilDiv(size, lanes),
+      [&](const Index &vector) {
+        body(positionIn({0, whole, lanes}, vector, size), lanes);
+      },
+      visitTail);
+}
+
+void KernelBuilder::dispatch(const Index &index,
+                             function_ref<void(int64_t)> body) {
+  Value value = index.emitLane(*this);
+  InsertionGuard guard(*this);
+  for (int64_t candidate = index.high().value();
+       candidate > index.low().value(); --candidate) {
+    Value matches = arith::CmpIOp::create(*this, arith::CmpIPredicate::eq,
+                                          value, valueOf(candidate));
+    auto branch = scf::IfOp::create(*this, matches, /*withElseRegion=*/true);
+    setInsertionPointToStart(branch.thenBlock());
+    body(candidate);
+    setInsertionPointToStart(branch.elseBlock());
+  }
+  body(index.low().value());
+}
+
+void KernelBuilder::split(const Index &index, Dim boundary, Dim count,
                           function_ref<void(const Index &)> below,
                           function_ref<void(const Index &)> above) {
-  if (boundary == 0 || boundary >= count)
+  if (boundary == 0 || provablyAtMost(count, boundary))
     return boundary == 0 ? above(index) : below(index);
   Value value = index.emitLane(*this);
   Value isBelow = arith::CmpIOp::create(*this, arith::CmpIPredicate::ult, value,
-                                        Index(boundary).emitLane(*this));
+                                        valueOf(boundary));
   auto branch = scf::IfOp::create(*this, isBelow, /*withElseRegion=*/true);
   InsertionGuard guard(*this);
   setInsertionPointToStart(branch.thenBlock());
   below(Index::variable(value, 0, boundary - 1));
   setInsertionPointToStart(branch.elseBlock());
-  above(Index::variable(value, boundary, count - 1) + -boundary);
+  above(Index::variable(value, boundary, count - 1) +
+        Index::of(*this, 0 - boundary));
 }
 
 Value KernelBuilder::load(Value buffer, const Index &offset, int64_t lanes) {

@@ -14,21 +14,19 @@ using namespace graft;
 using namespace graft::cpu;
 
 void ElementEmitter::emitScatter(prim::ScatterAddOp op, int64_t width) {
-  ArrayRef<int64_t> sizes = sizesOf(op);
-  int64_t outer = llvm::product_of(sizes.take_front(op.getAxis())),
-          rows = sizes[op.getAxis()],
-          inner = llvm::product_of(sizes.drop_front(op.getAxis() + 1)),
-          count = llvm::product_of(sizesOf(op.getIndices()));
-  if (outer * rows * inner == 0)
+  Shape sizes = prim::shapeOf(op);
+  Dim outer = sizes.slice(0, op.getAxis()).numElements(),
+      rows = sizes[op.getAxis()],
+      inner = sizes.from(op.getAxis() + 1).numElements(),
+      count = prim::shapeOf(op.getIndices()).numElements();
+  if (sizes.numElements() == 0)
     return;
-  width = std::min(width, inner);
   Arithmetic math = arithmetic(op);
 
-  auto emitColumns = [&](const Index &slab, const Index &firstColumn,
+  auto emitColumns = [&](const Index &slab, const Index &column,
                          int64_t columns) {
-    auto offsetOf = [&](const Index &row, int64_t rowCount) {
-      return (slab * rowCount + row) * inner + firstColumn +
-             Index::lane(columns);
+    auto offsetOf = [&](const Index &row, Dim rowCount) {
+      return (slab * rowCount + row) * inner + column;
     };
     builder.loop(rows, [&](const Index &row) {
       emitStore(op.getInput(), offsetOf(row, rows), columns,
@@ -47,21 +45,17 @@ void ElementEmitter::emitScatter(prim::ScatterAddOp op, int64_t width) {
     });
   };
 
-  int64_t block =
-              llvm::divideCeilSigned(operationsPerTask, (rows + count) * width),
-          vectors = llvm::divideCeilSigned(inner, width);
+  int64_t block = llvm::divideCeilSigned(operationsPerTask,
+                                         (rows + count).estimate() *
+                                             std::min(width, inner.estimate()));
   builder.addTasks(
-      {llvm::divideCeilSigned(outer, block), vectors},
+      {ceilDiv(outer, block), ceilDiv(inner, width)},
       [&](ArrayRef<Index> task) {
         builder.loopOverBlock(task[0], block, outer, [&](const Index &slab) {
-          builder.split(
-              task[1], inner / width, vectors,
-              [&](const Index &vector) {
-                emitColumns(slab, vector * width, width);
-              },
-              [&](const Index &) {
-                emitColumns(slab, inner - inner % width, inner % width);
-              });
+          builder.visitVector(task[1], inner, width,
+                              [&](const Index &column, int64_t columns) {
+                                emitColumns(slab, column, columns);
+                              });
         });
       });
 }

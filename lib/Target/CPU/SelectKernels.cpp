@@ -15,7 +15,6 @@
 #include "graft/Operators/Functions.h"
 #include "graft/Operators/TensorScope.h"
 #include "graft/Transforms/ConstantAnalysis.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace graft::cpu {
@@ -66,7 +65,9 @@ private:
 
 Tensor Selector::pack(Tensor matrices, Dim rows) const {
   Dim columns = matrices.dim(2);
-  int64_t width = unit.panelWidth(rows.value(), columns.value(),
+  // Speed matters most when a named size is large.
+  auto assumed = [](Dim size) { return size.isFixed() ? size.value() : 1536; };
+  int64_t width = unit.panelWidth(assumed(rows), assumed(columns),
                                   traits(matrices.element()).bytes);
   Dim panels = ceilDiv(columns, width);
   Tensor padded = pad(matrices, {0, 0, 0}, {0, 0, panels * width - columns});
@@ -95,15 +96,15 @@ bool Selector::prefersTranspose(prim::MatMulOp op) const {
          (transpose ? transpose.getInput() : matrix).getParentBlock() !=
              op->getBlock()))
       return 0;
-    return prim::shapeOf(matrix).numElements().value() *
+    return prim::shapeOf(matrix).numElements().estimate() *
            (isTransposed != isFlipped ? transposing : plain * isPacked);
   };
   return costOf(op.getRhs(), /*isPacked=*/false, /*isFlipped=*/true) +
                  costOf(op.getLhs(), /*isPacked=*/true, /*isFlipped=*/true) +
-                 op.getType().getNumElements() * transposing <
+                 prim::shapeOf(op).numElements().estimate() * transposing <
              costOf(op.getLhs(), /*isPacked=*/false, /*isFlipped=*/false) +
                  costOf(op.getRhs(), /*isPacked=*/true, /*isFlipped=*/false) &&
-         op.getType().getShape().drop_back().back() >=
+         prim::shapeOf(op).dropBack().back().estimate() >=
              unit.lanes(sizeof(float));
 }
 
@@ -142,7 +143,7 @@ static bool suitsPackedKernel(Op op, mlir::Value output) {
 }
 
 std::optional<Tensor> Selector::select(prim::ConvOp op) const {
-  if (!suitsPackedKernel(op, op))
+  if (!suitsPackedKernel(op, op) || !prim::shapeOf(op.getFilter()).isFixed())
     return std::nullopt;
   auto groups = static_cast<int64_t>(op.getGroups());
   Shape output = prim::shapeOf(op), filterShape = prim::shapeOf(op.getFilter());
@@ -168,15 +169,20 @@ std::optional<Tensor> Selector::select(prim::ConvOp op) const {
 
 /// The sizes of the largest run of at most `room` neighbouring elements that
 /// tiles `shape` exactly.
-static Ints largestBlock(ArrayRef<int64_t> shape, int64_t room) {
-  Ints block(shape.size(), 1);
+static Shape largestBlock(const Shape &shape, int64_t room) {
+  Shape block(shape.size(), 1);
   for (size_t axis : llvm::reverse(llvm::seq(shape.size()))) {
-    for (block[axis] = std::min(room, shape[axis]);
-         shape[axis] % block[axis] != 0;)
-      --block[axis];
-    if (block[axis] < shape[axis])
+    int64_t size = shape[axis].estimate(), part = std::min(room, size);
+    while (size % part != 0)
+      --part;
+    // A named axis has no known divisors, and the first is the likeliest to be
+    // long.
+    if (!shape[axis].isFixed() && (axis == 0 || part < size))
       break;
-    room /= shape[axis];
+    block[axis] = shape[axis].isFixed() ? part : shape[axis];
+    if (part < size)
+      break;
+    room /= size;
   }
   return block;
 }
@@ -186,7 +192,7 @@ static Ints largestBlock(ArrayRef<int64_t> shape, int64_t room) {
 // are added up afterwards.
 std::optional<Tensor> Selector::select(prim::ConvFilterGradOp op) const {
   auto groups = static_cast<int64_t>(op.getGroups());
-  if (!suitsPackedKernel(op, op.getCotangent()))
+  if (!suitsPackedKernel(op, op.getCotangent()) || !prim::shapeOf(op).isFixed())
     return std::nullopt;
   Tensor input = widen(TensorScope::wrap(op.getInput())),
          cotangent = widen(TensorScope::wrap(op.getCotangent()));
@@ -195,11 +201,17 @@ std::optional<Tensor> Selector::select(prim::ConvFilterGradOp op) const {
                     window = filter.drop_back(2);
   int64_t channels = filter[rank - 2], features = filter.back() / groups;
 
-  ArrayRef<int64_t> pixels = op.getCotangent().getType().getShape().drop_back();
-  Ints chunk = largestBlock(pixels, reusedBytes / (2 * unit.bytes));
-  int64_t depth = llvm::product_of(chunk),
-          chunks = llvm::product_of(pixels) / depth,
-          taps = llvm::product_of(window);
+  // With named sizes a chunk may turn out small, and a large filter for each
+  // would cost more than it saves.
+  Shape pixels = cotangent.shape().dropBack();
+  bool isWhole =
+      !pixels.isFixed() &&
+      llvm::product_of(filter) * traits(input.element()).bytes > reusedBytes;
+  Shape chunk =
+      isWhole ? pixels : largestBlock(pixels, reusedBytes / (2 * unit.bytes));
+  Dim depth = chunk.numElements(),
+      chunks = floorDiv(pixels.numElements(), depth);
+  int64_t taps = llvm::product_of(window);
   Tensor matrices = transpose(
       reshape(cotangent, {chunks, depth, groups, features}), {0, 2, 1, 3});
   Tensor packed = pack(reshape(matrices, {chunks * groups, depth, features}),
@@ -209,19 +221,18 @@ std::optional<Tensor> Selector::select(prim::ConvFilterGradOp op) const {
   input =
       pad(transpose(input, moveAxis(rank, rank - 1, 0)),
           Shape{0, 0} | Shape(op.getLow()), Shape{0, 0} | Shape(op.getHigh()));
-  SmallVector<int64_t> pitch = mlir::computeStrides(input.shape().values()),
-                       pixelPitch{pitch[1]};
+  Shape pitch = input.shape().strides(), pixelPitch{pitch[1]};
   for (auto [axisPitch, stride] :
        llvm::zip_equal(llvm::drop_begin(pitch, 2), op.getStrides()))
     pixelPitch.push_back(axisPitch * stride);
 
-  Ints sizes, strides;
-  auto addAxis = [&](int64_t size, int64_t stride) {
+  Shape sizes, strides;
+  auto addAxis = [&](Dim size, Dim stride) {
     sizes.push_back(size);
     strides.push_back(stride);
   };
   for (auto [size, part, stride] : llvm::zip_equal(pixels, chunk, pixelPitch))
-    addAxis(size / part, part * stride);
+    addAxis(floorDiv(size, part), part * stride);
   addAxis(groups, channels * pitch[0]);
   // The taps go in reverse, so that a tile's rows do not overlap. If they did,
   // LLVM would share their loads, and run out of registers.
@@ -254,13 +265,13 @@ std::optional<Tensor> Selector::select(prim::ConvFilterGradOp op) const {
 // threads, and round less.
 std::optional<Tensor> Selector::select(prim::ReduceOp op) {
   constexpr int64_t longSum = 4096, blockSize = 1024;
-  if (op.getKind() != prim::BinaryKind::Add || op.getTermCount() < longSum)
+  if (op.getKind() != prim::BinaryKind::Add ||
+      op.getTermCount().estimate() < longSum)
     return std::nullopt;
   Tensor input = widen(TensorScope::wrap(op.getInput()));
-  Ints block =
-      largestBlock(input.shape().pick(op.getAxes()).values(), blockSize);
+  Shape block = largestBlock(input.shape().pick(op.getAxes()), blockSize);
   constexpr int64_t shortestBlock = 16;
-  if (llvm::product_of(block) < shortestBlock)
+  if (block.numElements().estimate() < shortestBlock)
     return std::nullopt;
 
   // Each reduced axis becomes two: across blocks, and within one.
@@ -276,13 +287,13 @@ std::optional<Tensor> Selector::select(prim::ReduceOp op) {
                 reduce(Reduction::Sum, reshape(input, split), inner), outer);
 }
 
-/// Whether `op` works on floats of fixed shapes, none empty, and none so large
+/// Whether `op` works on floats, none empty, and none so large
 /// that widening and padding could overflow.
 static bool isTunable(mlir::Operation *op) {
   auto isPlain = [](mlir::Value value) {
     auto [element, shape] = prim::specOf(value);
-    return isFloat(element) && shape.isFixed() && shape.numElements() != 0 &&
-           shape.numElements().value() < TensorSpec::maxBytes >> 10;
+    return isFloat(element) && shape.numElements() != 0 &&
+           !provablyAtMost(TensorSpec::maxBytes >> 10, shape.numElements());
   };
   return llvm::all_of(op->getOperands(), isPlain) && isPlain(op->getResult(0));
 }

@@ -35,7 +35,7 @@ using namespace mlir;
 using namespace graft;
 using namespace graft::host;
 
-static int64_t bytesOf(Value tensor) { return prim::specOf(tensor).bytes(); }
+static Dim bytesOf(Value tensor) { return prim::specOf(tensor).sizeInBytes(); }
 
 namespace {
 class Bufferizer {
@@ -51,7 +51,7 @@ public:
 private:
   /// The buffer of `tensor`, which is allocated when first asked for.
   Value bufferOf(Value tensor);
-  void copy(Value source, Value target, int64_t bytes);
+  void copy(Value source, Value target, Dim bytes);
 
   /// Lowers `block` and leaves `values` in `targets`.
   LogicalResult lowerBlock(Block &block, ValueRange values, ValueRange targets);
@@ -60,6 +60,10 @@ private:
   LogicalResult lowerCase(prim::CaseOp op);
   LogicalResult lowerLoop(prim::LoopOp op);
   void lowerCall(func::CallOp op);
+  void lowerMeasure(prim::MeasureOp op) {
+    MeasureOp::create(builder, call, bufferOf(op.getCount()),
+                      op.getDimension());
+  }
 
   /// Gives `next` the buffer of `old`, if it has none yet and its kernel can
   /// write there.
@@ -81,6 +85,8 @@ private:
   ImplicitLocOpBuilder builder;
   Value call;
   DenseMap<Value, Value> buffers;
+  /// Those that have happened on the way to the present op.
+  SmallVector<prim::MeasureOp> measurements;
 };
 } // namespace
 
@@ -91,7 +97,7 @@ Value Bufferizer::bufferOf(Value tensor) {
   return buffer;
 }
 
-void Bufferizer::copy(Value source, Value target, int64_t bytes) {
+void Bufferizer::copy(Value source, Value target, Dim bytes) {
   if (source != target && bytes != 0)
     CopyOp::create(builder, source, target, bytes);
 }
@@ -101,13 +107,15 @@ LogicalResult Bufferizer::lowerBlock(Block &block, ValueRange values,
   for (auto [value, target] : llvm::zip_equal(values, targets)) {
     Value storage = storageOf(value);
     if (storage.getParentBlock() == &block &&
-        isa_and_present<func::CallOp, prim::CaseOp, prim::LoopOp, prim::ScanOp>(
-            storage.getDefiningOp()))
+        isa_and_present<func::CallOp, prim::CaseOp, prim::LoopOp, prim::ScanOp,
+                        prim::AlgorithmOp>(storage.getDefiningOp()))
       buffers.try_emplace(storage, target);
   }
+  size_t earlier = measurements.size();
   for (Operation &op : block.without_terminator())
     if (failed(lower(&op)))
       return failure();
+  measurements.truncate(earlier);
   for (auto [value, target] : llvm::zip_equal(values, targets))
     copy(bufferOf(value), target, bytesOf(value));
   return success();
@@ -119,11 +127,21 @@ LogicalResult Bufferizer::lower(Operation *op) {
       .Case([](prim::ReshapeOp) { return success(); })
       .Case([&](prim::WeightOp weight) {
         buffers[weight] =
-            WeightOp::create(builder, weight.getKey(), bytesOf(weight));
+            WeightOp::create(builder, weight.getKey(), bytesOf(weight).value());
         return success();
       })
       .Case([&](func::CallOp callee) {
         lowerCall(callee);
+        return success();
+      })
+      .Case([&](prim::AlgorithmOp algorithm) {
+        SmallVector<Value> inputs = buffersOf(algorithm.getInputs());
+        AlgorithmOp::create(builder, call, algorithm.getAlgorithm(), inputs,
+                            buffersOf(algorithm.getResults()));
+        return success();
+      })
+      .Case([&](prim::MeasureOp measure) {
+        lowerMeasure(measurements.emplace_back(measure));
         return success();
       })
       .Case([&](prim::CaseOp branches) { return lowerCase(branches); })
@@ -151,6 +169,9 @@ void Bufferizer::lowerCall(func::CallOp op) {
   if (!kernelOf(op, symbols)) {
     inputs.append(outputs);
     InvokeOp::create(builder, call, op.getCallee(), inputs, nullptr);
+    // Recursion may have given this function's dimensions other sizes.
+    for (prim::MeasureOp measure : measurements)
+      lowerMeasure(measure);
   } else if (bytesOf(op.getResult(0)) != 0) {
     LaunchOp::create(builder, call, op.getCallee(), inputs, outputs);
   }
@@ -238,10 +259,8 @@ LogicalResult Bufferizer::lowerScan(prim::ScanOp op) {
       beginState(op.getState(), body, op.getResults().take_front(stateSize));
   SmallVector<Value> results = buffersOf(op.getResults().drop_front(stateSize));
 
-  auto index = [&](int64_t value) -> Value {
-    return arith::ConstantIndexOp::create(builder, value);
-  };
-  int64_t length = prim::shapeOf(op.getSequences().front()).front().value();
+  auto index = [&](Dim value) { return materializeSize(builder, value); };
+  Dim length = prim::shapeOf(op.getSequences().front()).front();
   Value first = index(0), end = index(length), one = index(1);
   auto loop = scf::ForOp::create(builder, first, end, one);
   OpBuilder::InsertionGuard guard(builder);
@@ -281,8 +300,8 @@ LogicalResult Bufferizer::lowerFunction(func::FuncOp function) {
       oldValues[key] = input;
   }
   Operation *lastFallible = nullptr;
-  function.walk([&](func::CallOp op) {
-    if (!kernelOf(op, symbols))
+  function.walk([&](Operation *op) {
+    if (isa<func::CallOp, prim::MeasureOp>(op) && !kernelOf(op, symbols))
       lastFallible = function.front().findAncestorOpInBlock(*op);
   });
 
@@ -375,8 +394,10 @@ struct Bufferize : host::impl::BufferizeBase<Bufferize> {
           builder.getFunctionType(builder.getType<CallType>(),
                                   builder.getI32Type()));
       program.setVisibility(function.getVisibility());
-      if (Attribute depth = function->getAttr(prim::PrimDialect::depthAttr))
-        program->setAttr(prim::PrimDialect::depthAttr, depth);
+      for (StringRef name :
+           {prim::PrimDialect::depthAttr, prim::PrimDialect::conditionsAttr})
+        if (Attribute value = function->getAttr(name))
+          program->setAttr(name, value);
       if (function.isPublic())
         describeEntry(function, program, state);
       if (failed(Bufferizer(function.getLoc(), program.addEntryBlock(), symbols,

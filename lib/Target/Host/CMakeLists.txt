@@ -1,6 +1,7 @@
 graft_library(GraftHost
   Bufferize.cpp
   CodeGen.cpp
+  Descriptions.cpp
   Executable.cpp
   Exports.cpp
   Header.cpp
@@ -9,7 +10,7 @@ graft_library(GraftHost
   LowerToLLVM.cpp
   Machine.cpp
   PlanMemory.cpp
-  RequireFixedShapes.cpp
+  SizeTable.cpp
   WeightLayout.cpp
 
   LINK GraftTransforms GraftGraftDialect GraftHostDialect GraftWeights graft_rt

@@ -3,6 +3,7 @@
 #include "graft/Target/Host/Executable.h"
 
 #include "graft/Support/Messages.h"
+#include "graft/algorithms.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 
@@ -44,6 +45,10 @@ Error Executable::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   provide("graft_abi1_save", graft_abi1_save);
   provide("graft_abi1_load", graft_abi1_load);
   provide("graft_abi1_load_some", graft_abi1_load_some);
+  provide("graft_abi1_describe", graft_abi1_describe);
+  provide("graft_abi1_measure", graft_abi1_measure);
+  provide("graft_abi1_distinct", graft_abi1_distinct);
+  provide("graft_abi1_true_positions", graft_abi1_true_positions);
   provide("graft_abi1_call", graft_abi1_call);
   provide("graft_abi1_parallel_for", graft_abi1_parallel_for);
   if (Error error = jit->getMainJITDylib().define(
@@ -64,17 +69,24 @@ Error Executable::bind(const Entry &entry, ArrayRef<TensorData> inputs) {
   for (const TensorData &input : inputs)
     if (Error error = add(input.aligned()))
       return error;
-  for (const Argument &output : entry.outputs)
-    if (Error error = add(TensorData::allocate(output.spec)))
+  for (const Argument &output : entry.outputs) {
+    Shape capacity = entry.evaluate(output.capacity, dimensions);
+    if (Error error =
+            add(TensorData::allocate({output.spec.element, capacity})))
       return error;
-  outputCount = entry.outputs.size();
+    llvm::append_range(shapes.emplace_back(), capacity.values());
+  }
+  for (auto [output, shape] : llvm::zip_equal(entry.outputs, shapes))
+    if (output.dependsOnData())
+      arguments.push_back(shape.data());
   return Error::success();
 }
 
 Expected<std::unique_ptr<Executable>>
 Executable::load(std::unique_ptr<llvm::MemoryBuffer> object,
                  const Interface &interface, const Entry &entry,
-                 ArrayRef<TensorData> inputs, const graft_options &options) {
+                 ArrayRef<int64_t> dimensions, ArrayRef<TensorData> inputs,
+                 const graft_options &options) {
   std::unique_ptr<Executable> executable(new Executable());
   if (Error error = executable->link(std::move(object)))
     return loadError(std::move(error));
@@ -100,6 +112,17 @@ Executable::load(std::unique_ptr<llvm::MemoryBuffer> object,
     if (Error error = find(interface.getterSymbol(), executable->getFunction))
       return error;
 
+  // This also checks the dimensions, before any buffer is sized by them.
+  executable->dimensions = dimensions;
+  executable->workspaceBytes = interface.workspaceBytes;
+  if (graft_status(*workspaceFor)(const int64_t *, size_t *) = nullptr;
+      !dimensions.empty()) {
+    if (Error error = find(entry.packedWorkspaceSymbol(), workspaceFor))
+      return error;
+    if (Error error =
+            check(workspaceFor(dimensions.data(), &executable->workspaceBytes)))
+      return error;
+  }
   if (Error error = check(create(&options, &executable->instance)))
     return error;
   if (Error error = executable->bind(entry, inputs))
@@ -108,7 +131,15 @@ Executable::load(std::unique_ptr<llvm::MemoryBuffer> object,
 }
 
 Error Executable::run() {
-  return check(runFunction(instance, arguments.data()));
+  return check(runFunction(instance, dimensions.data(), arguments.data()));
+}
+
+std::vector<TensorData> Executable::outputs() const {
+  std::vector<TensorData> results;
+  for (auto [buffer, shape] :
+       llvm::zip_equal(ArrayRef(tensors).take_back(shapes.size()), shapes))
+    results.push_back(buffer.prefix(Shape::of(shape)));
+  return results;
 }
 
 Expected<TensorData> Executable::parameter(const std::string &name,

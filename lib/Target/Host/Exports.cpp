@@ -1,13 +1,8 @@
 //===- Exports.cpp - The functions that an object exports -----------------===//
-//
-// The structures built here are those of runtime/include/graft/abi.h.
-//
-//===----------------------------------------------------------------------===//
 
 #include "Exports.h"
 
-#include "Graft/Ops.h"
-#include "WeightLayout.h"
+#include "Descriptions.h"
 #include "graft/Target/Host/Machine.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -18,48 +13,51 @@ using namespace graft::host;
 namespace {
 class ExportBuilder : public IRBuilder<> {
 public:
+  using Values = SmallVector<Value *>;
+
   ExportBuilder(Module &module, StringRef baselineCpu)
       : IRBuilder(module.getContext()), module(module),
         baselineCpu(baselineCpu) {}
 
-  Constant *global(Constant *value) {
-    return new GlobalVariable(module, value->getType(), /*isConstant=*/true,
-                              GlobalValue::PrivateLinkage, value);
-  }
-  Constant *text(StringRef value) {
-    return global(ConstantDataArray::getString(Context, value));
-  }
-
-  Constant *array(Type *element, ArrayRef<Constant *> values) {
-    return global(
-        ConstantArray::get(ArrayType::get(element, values.size()), values));
-  }
-
-  /// Begins a function.
-  Function *define(StringRef name, Type *result, ArrayRef<Type *> parameters) {
-    Function *function = Function::Create(
-        FunctionType::get(result, parameters, /*isVarArg=*/false),
-        GlobalValue::ExternalLinkage, name, module);
+  /// Begins a function, which by default returns a status, and gives its
+  /// arguments.
+  Values define(StringRef name, ArrayRef<Type *> parameters,
+                Type *result = nullptr) {
+    Function *function =
+        Function::Create(FunctionType::get(result ? result : getInt32Ty(),
+                                           parameters, /*isVarArg=*/false),
+                         GlobalValue::ExternalLinkage, name, module);
     // These must get as far as the runtime's check on a processor that lacks
     // the kernels' instructions.
     function->addFnAttr("target-cpu", baselineCpu);
     function->addFnAttr("target-features", "");
+    if (!isUsableName(name))
+      function->setVisibility(GlobalValue::HiddenVisibility);
     SetInsertPoint(BasicBlock::Create(Context, "", function));
-    return function;
+    return Values(make_pointer_range(function->args()));
   }
+
+  /// Puts `values`, which have one type, in an array on the stack.
+  Value *spill(ArrayRef<Value *> values) {
+    if (values.empty())
+      return null();
+    Type *type = values.front()->getType();
+    Value *array = CreateAlloca(ArrayType::get(type, values.size()));
+    for (auto [position, value] : enumerate(values))
+      CreateStore(value, CreateConstGEP1_64(type, array, position));
+    return array;
+  }
+
+  Value *null() { return ConstantPointerNull::get(getPtrTy()); }
 
   /// Ends the function with a call into the runtime.
   void forward(StringRef callee, ArrayRef<Value *> arguments) {
     Type *result = getCurrentFunctionReturnType();
+    auto types = map_to_vector(
+        arguments, [](Value *argument) { return argument->getType(); });
     Value *status = CreateCall(
         module.getOrInsertFunction(
-            callee,
-            FunctionType::get(result,
-                              map_to_vector(arguments,
-                                            [](Value *argument) {
-                                              return argument->getType();
-                                            }),
-                              /*isVarArg=*/false)),
+            callee, FunctionType::get(result, types, /*isVarArg=*/false)),
         arguments);
     result->isVoidTy() ? CreateRetVoid() : CreateRet(status);
   }
@@ -70,105 +68,109 @@ private:
 };
 } // namespace
 
-static Constant *describeModel(ExportBuilder &builder, Module &module,
-                               const Interface &interface,
-                               const WeightLayout &weights,
-                               const Machine &machine) {
-  SmallVector<Constant *> state;
-  Constant *none = ConstantPointerNull::get(builder.getPtrTy()),
-           *generator = none;
-  for (const auto &[name, parameter] : interface.state.parameters) {
-    Constant *initial = ConstantExpr::getGetElementPtr(
-        builder.getInt8Ty(), module.getNamedGlobal(WeightLayout::symbol),
-        builder.getInt64(weights.places.lookup(name).offset));
-    auto shape =
-        map_to_vector(parameter.spec.shape, [&](graft::Dim size) -> Constant * {
-          return builder.getInt64(size.value());
-        });
-    state.push_back(ConstantStruct::getAnon(
-        {builder.text(name), initial, builder.getInt64(parameter.offset),
-         builder.getInt64(parameter.spec.bytes()),
-         builder.text(traits(parameter.spec.element).name.upper()),
-         builder.array(builder.getInt64Ty(), shape),
-         builder.getInt64(shape.size())}));
-    if (name == graft::GraftDialect::generatorKey)
-      generator = builder.global(state.back());
-  }
-  return builder.global(ConstantStruct::getAnon(
-      {builder.text(interface.name), builder.text(machine.enabledFeatures()),
-       builder.getInt64(interface.workspaceBytes),
-       builder.getInt64(interface.maxTasks),
-       builder.getInt64(interface.maxDepth),
-       builder.getInt64(interface.state.bytes),
-       state.empty() ? none : builder.array(state.front()->getType(), state),
-       builder.getInt64(state.size()), generator}));
-}
-
-static Type *numberType(ExportBuilder &builder, graft::ElementType element) {
-  if (element == graft::ElementType::Bool)
+static Type *inputType(ExportBuilder &builder,
+                       const graft::host::Argument &input) {
+  if (!input.isNumber)
+    return builder.getPtrTy();
+  if (input.spec.element == graft::ElementType::Bool)
     return builder.getInt8Ty();
-  return isFloat(element) ? builder.getDoubleTy() : builder.getInt64Ty();
+  return isFloat(input.spec.element) ? builder.getDoubleTy()
+                                     : builder.getInt64Ty();
 }
 
-static void exportEntry(ExportBuilder &builder, const Entry &entry,
-                        Constant *model, Function *body) {
-  Type *status = builder.getInt32Ty(), *pointer = builder.getPtrTy();
-  SmallVector<Constant *> names;
-  for (const graft::host::Argument &argument : entry.arguments())
-    names.push_back(argument.spec.bytes() == 0 ? Constant::getNullValue(pointer)
-                                               : builder.text(argument.name));
-  Constant *description = builder.global(
-      ConstantStruct::getAnon({model, body, builder.array(pointer, names),
-                               builder.getInt64(names.size())}));
-
-  Function *packed =
-      builder.define(entry.packedSymbol(), status, {pointer, pointer});
-  packed->setVisibility(GlobalValue::HiddenVisibility);
+static void exportCall(ExportBuilder &builder, const Entry &entry,
+                       Constant *description) {
+  Type *pointer = builder.getPtrTy();
+  ExportBuilder::Values packed =
+      builder.define(entry.packedSymbol(), {pointer, pointer, pointer});
   builder.forward("graft_abi1_call",
-                  {description, packed->getArg(0), packed->getArg(1)});
+                  {description, packed[0], packed[1], packed[2]});
 
-  SmallVector<Type *> parameters(1 + names.size(), pointer);
-  for (auto [position, input] : enumerate(entry.inputs))
-    if (input.isNumber)
-      parameters[1 + position] = numberType(builder, input.spec.element);
-  Function *run = builder.define(entry.symbol, status, parameters);
-  Value *array = builder.CreateAlloca(ArrayType::get(pointer, names.size()));
-  for (unsigned position = 0; position < names.size(); ++position) {
-    Value *argument = run->getArg(1 + position);
-    if (argument->getType() != pointer) {
-      Value *number =
-          std::exchange(argument, builder.CreateAlloca(argument->getType()));
-      builder.CreateStore(number, argument);
-    }
-    builder.CreateStore(argument,
-                        builder.CreateConstGEP1_64(pointer, array, position));
+  SmallVector<Type *> parameters{pointer};
+  parameters.append(entry.dimensions.size(), builder.getInt64Ty());
+  for (const graft::host::Argument &input : entry.inputs)
+    parameters.push_back(inputType(builder, input));
+  for (const graft::host::Argument &output : entry.outputs)
+    parameters.append(1 + output.dependsOnData(), pointer);
+
+  ExportBuilder::Values given = builder.define(entry.symbol, parameters),
+                        tensors, shapes;
+  ArrayRef<Value *> rest =
+      ArrayRef(given).drop_front(1 + entry.dimensions.size());
+  for (const graft::host::Argument &argument : entry.arguments()) {
+    Value *value = rest.consume_front();
+    tensors.push_back(value->getType() == pointer ? value
+                                                  : builder.spill(value));
+    if (argument.dependsOnData())
+      shapes.push_back(rest.consume_front());
   }
-  builder.forward("graft_abi1_call", {description, run->getArg(0), array});
+  tensors.append(shapes);
+  builder.forward(
+      "graft_abi1_call",
+      {description, given[0],
+       builder.spill(ArrayRef(given).slice(1, entry.dimensions.size())),
+       builder.spill(tensors)});
+}
+
+static void exportQueries(ExportBuilder &builder, const Entry &entry,
+                          Constant *description, size_t sizeCount) {
+  Type *pointer = builder.getPtrTy();
+  auto describe = [&](Value *dimensions, Value *shapes, Value *bytes) {
+    Value *table =
+        builder.CreateAlloca(ArrayType::get(builder.getInt64Ty(), sizeCount));
+    builder.forward("graft_abi1_describe",
+                    {description, dimensions, table, shapes, bytes});
+  };
+  ExportBuilder::Values given =
+      builder.define(entry.packedWorkspaceSymbol(), {pointer, pointer});
+  describe(given[0], builder.null(), given[1]);
+
+  SmallVector<Type *> parameters(entry.dimensions.size(), builder.getInt64Ty());
+  parameters.push_back(pointer);
+  given = builder.define(entry.workspaceSymbol(), parameters);
+  describe(builder.spill(ArrayRef(given).drop_back()), builder.null(),
+           given.back());
+
+  auto hasShape = [](const graft::host::Argument &output) {
+    return !output.spec.shape.empty();
+  };
+  parameters.resize(entry.dimensions.size() + count_if(entry.outputs, hasShape),
+                    pointer);
+  given = builder.define(entry.shapesSymbol(), parameters);
+  ArrayRef<Value *> rest = ArrayRef(given).drop_front(entry.dimensions.size());
+  auto shapes =
+      map_to_vector(entry.outputs, [&](const graft::host::Argument &output) {
+        return hasShape(output) ? rest.consume_front() : builder.null();
+      });
+  describe(builder.spill(ArrayRef(given).take_front(entry.dimensions.size())),
+           builder.spill(shapes), builder.null());
 }
 
 void graft::host::addExports(Module &module, const Interface &interface,
                              const WeightLayout &weights,
                              const Machine &machine) {
   ExportBuilder builder(module, machine.baselineCpu());
-  Type *status = builder.getInt32Ty(), *pointer = builder.getPtrTy();
-  Constant *model = describeModel(builder, module, interface, weights, machine);
-
+  Type *pointer = builder.getPtrTy();
+  Constant *model = describeModel(module, interface, weights, machine);
   auto forwardWithModel = [&](StringRef symbol, StringRef callee,
                               ArrayRef<Type *> parameters) {
-    SmallVector<Value *> arguments{model};
-    append_range(
-        arguments,
-        make_pointer_range(builder.define(symbol, status, parameters)->args()));
+    ExportBuilder::Values arguments{model};
+    arguments.append(builder.define(symbol, parameters));
     builder.forward(callee, arguments);
   };
   forwardWithModel(interface.createSymbol(), "graft_abi1_create",
                    {pointer, pointer});
-  Function *destroy =
-      builder.define(interface.destroySymbol(), builder.getVoidTy(), pointer);
-  builder.forward("graft_abi1_destroy", destroy->getArg(0));
-  for (const Entry &entry : interface.entries)
-    exportEntry(builder, entry, model,
-                module.getFunction(interface.name + "." + entry.function));
+  builder.forward(
+      "graft_abi1_destroy",
+      builder.define(interface.destroySymbol(), pointer, builder.getVoidTy()));
+
+  for (const Entry &entry : interface.entries) {
+    Constant *description = describeEntry(module, interface, entry, model);
+    exportCall(builder, entry, description);
+    if (!entry.dimensions.empty())
+      exportQueries(builder, entry, description,
+                    interface.sizes.getSteps().size());
+  }
 
   if (interface.state.parameters.empty())
     return;

@@ -88,51 +88,141 @@ static std::string commentText(StringRef text) {
   return result + '"';
 }
 
-/// A distinct parameter name for each argument.
-static std::vector<std::string> parameterNames(const Interface &interface,
-                                               const Entry &entry) {
-  llvm::StringSet<> taken{"instance", interface.name};
-  std::vector<std::string> names;
-  for (const Argument &argument : entry.arguments()) {
-    // Capitals are lowered because a name like I or NAN may be a macro in the
-    // app.
-    std::string stem = makeIdentifier(StringRef(argument.name).lower()),
-                name = stem;
-    for (int copy = 2; !taken.insert(name).second; ++copy)
-      name = StringRef(stem).rtrim('_').str() + "_" + std::to_string(copy);
-    names.push_back(name);
-  }
-  return names;
+namespace {
+/// Writes the declarations for one entry.
+class EntryWriter {
+public:
+  EntryWriter(const Interface &interface, const Entry &entry, raw_ostream &os);
+
+  void writeCall() const;
+  void writeQueries() const;
+
+private:
+  struct Names {
+    std::string own;
+    /// Of the parameter for an output's shape.
+    std::string shape;
+  };
+
+  /// A parameter name that resembles `text`, and differs from all before.
+  std::string claim(StringRef text);
+
+  void writeTable() const;
+  std::vector<std::string> dimensionParameters() const;
+
+  const Interface &interface;
+  const Entry &entry;
+  raw_ostream &os;
+  llvm::StringSet<> taken;
+  std::vector<std::string> dimensions;
+  std::vector<Names> arguments;
+  std::string bytes;
+};
+} // namespace
+
+EntryWriter::EntryWriter(const Interface &interface, const Entry &entry,
+                         raw_ostream &os)
+    : interface(interface), entry(entry), os(os),
+      taken{"instance", interface.name} {
+  for (const Dimension &dimension : entry.dimensions)
+    dimensions.push_back(claim(dimension.name));
+  for (const Argument &argument : entry.arguments())
+    arguments.push_back({claim(argument.name), ""});
+  for (Names &names : llvm::drop_begin(arguments, entry.inputs.size()))
+    names.shape = claim(names.own + "_shape");
+  bytes = claim("bytes");
 }
 
-static void writeEntry(const Interface &interface, const Entry &entry,
-                       raw_ostream &os) {
-  std::vector<std::string> names = parameterNames(interface, entry);
-  size_t width = 0;
-  for (const std::string &name : names)
-    width = std::max(width, name.size());
+std::string EntryWriter::claim(StringRef text) {
+  // Capitals are lowered because a name like I or NAN may be a macro in the
+  // app.
+  std::string stem = makeIdentifier(text.lower()), name = stem;
+  for (int copy = 2; !taken.insert(name).second; ++copy)
+    name = StringRef(stem).rtrim('_').str() + "_" + std::to_string(copy);
+  return name;
+}
 
-  os << "/* Runs " << (entry.name == "main" ? "the model" : entry.name)
-     << ". Each tensor is dense, row-major and owned by the "
-        "caller. It\n"
-        "   needs only its element's alignment. No output may overlap another "
-        "tensor.\n\n";
-  std::string parameters;
-  for (auto [index, argument] : llvm::enumerate(entry.arguments())) {
-    bool isInput = index < entry.inputs.size();
-    os << "     " << llvm::left_justify(names[index], width)
-       << (isInput ? "  in   " : "  out  ");
-    argument.isNumber ? os << "a Number" : os << argument.spec;
-    if (names[index] != argument.name)
+std::vector<std::string> EntryWriter::dimensionParameters() const {
+  std::vector<std::string> parameters;
+  for (const std::string &name : dimensions)
+    parameters.push_back("int64_t " + name);
+  return parameters;
+}
+
+void EntryWriter::writeTable() const {
+  size_t width = 0;
+  for (const std::string &name : dimensions)
+    width = std::max(width, name.size());
+  for (const Names &names : arguments)
+    width = std::max(width, names.own.size());
+
+  for (auto [name, dimension] : llvm::zip_equal(dimensions, entry.dimensions)) {
+    os << "     " << llvm::left_justify(name, width) << "  in   a dimension";
+    if (dimension.most != Dimension().most)
+      os << ", from " << dimension.least << " to " << dimension.most;
+    os << '\n';
+  }
+  for (auto [index, argument, names] :
+       llvm::enumerate(entry.arguments(), arguments)) {
+    os << "     " << llvm::left_justify(names.own, width)
+       << (index < entry.inputs.size() ? "  in   " : "  out  ");
+    if (argument.isNumber)
+      os << "a Number";
+    else if (argument.dependsOnData())
+      os << "room for " << TensorSpec{argument.spec.element, argument.capacity}
+         << "; " << names.shape << " receives the true shape";
+    else
+      os << argument.spec;
+    if (names.own != argument.name)
       os << "  " << commentText(argument.name);
     os << '\n';
-    bool byValue = isInput && argument.isNumber;
-    parameters += formatv(
-        ",\n    {0}{1} {2}{3}", isInput && !byValue ? "const " : "",
-        traits(argument.spec.element).cName, byValue ? "" : "*", names[index]);
   }
-  os << formatv("*/\ngraft_status {0}(\n    {1} *instance{2});\n", entry.symbol,
-                interface.name, parameters);
+}
+
+void EntryWriter::writeCall() const {
+  os << "/* Runs " << (entry.name == "main" ? "the model" : entry.name)
+     << ". Each tensor is dense, row-major and owned by the caller. It\n"
+        "   needs only its element's alignment. No output may overlap another "
+        "tensor.\n\n";
+  writeTable();
+  std::vector<std::string> parameters = dimensionParameters();
+  parameters.insert(parameters.begin(), interface.name + " *instance");
+  for (auto [index, argument, names] :
+       llvm::enumerate(entry.arguments(), arguments)) {
+    bool isInput = index < entry.inputs.size(),
+         byValue = isInput && argument.isNumber;
+    parameters.push_back(formatv(
+        "{0}{1} {2}{3}", isInput && !byValue ? "const " : "",
+        traits(argument.spec.element).cName, byValue ? "" : "*", names.own));
+    if (argument.dependsOnData())
+      parameters.push_back(
+          formatv("int64_t {0}[{1}]", names.shape, argument.spec.shape.rank()));
+  }
+  os << formatv("*/\ngraft_status {0}(\n    {1});\n", entry.symbol,
+                llvm::join(parameters, ",\n    "));
+}
+
+void EntryWriter::writeQueries() const {
+  if (dimensions.empty())
+    return;
+  std::vector<std::string> parameters = dimensionParameters();
+  for (auto [output, names] : llvm::zip_equal(
+           entry.outputs, llvm::drop_begin(arguments, entry.inputs.size())))
+    if (!output.spec.shape.empty())
+      parameters.push_back(
+          formatv("int64_t {0}[{1}]", names.shape, output.spec.shape.rank()));
+  os << formatv(R"(
+/* The shapes of its outputs' buffers, and the workspace that it needs, at these
+   dimensions. Any pointer may be null. Both check the dimensions as it does. */
+graft_status {0}(
+    {1});
+graft_status {2}(
+    {3},
+    size_t *{4});
+)",
+                entry.shapesSymbol(), llvm::join(parameters, ",\n    "),
+                entry.workspaceSymbol(),
+                llvm::join(dimensionParameters(), ",\n    "), bytes);
 }
 
 static void writeAccessors(const Interface &interface, raw_ostream &os) {
@@ -160,6 +250,9 @@ graft_status {3}({0} *instance, const char *, const char *const *, size_t);
 
 void host::writeHeader(const Interface &interface, raw_ostream &os) {
   StringRef name = interface.name;
+  bool grows = llvm::any_of(interface.entries, [](const Entry &entry) {
+    return !entry.workspaceBytes.isFixed();
+  });
   os << formatv(
       R"(/* The interface of the model {0}. Generated by graft; do not edit. */
 
@@ -173,7 +266,7 @@ extern "C" {{
 #endif
 
 /* The room for intermediate results, and all that an instance needs. The latter
-   is the least size of graft_options.memory. */
+   is the least size of graft_options.memory.{5} */
 #define {1}_WORKSPACE_BYTES {2}
 #define {1}_MEMORY_BYTES {3}
 
@@ -186,11 +279,19 @@ graft_status {4}(const graft_options *options, {0} **instance);
 )",
       name, name.upper(), interface.workspaceBytes,
       interface.workspaceBytes + interface.state.bytes +
-          GRAFT_ABI1_INSTANCE_BYTES,
-      interface.createSymbol());
+          interface.sizes.bytes() + GRAFT_ABI1_INSTANCE_BYTES,
+      interface.createSymbol(),
+      grows ? " A call with an unbounded\n   dimension may need a larger "
+              "workspace, which the instance then keeps."
+            : "");
   llvm::interleave(
       interface.entries, os,
-      [&](const Entry &entry) { writeEntry(interface, entry, os); }, "\n");
+      [&](const Entry &entry) {
+        EntryWriter writer(interface, entry, os);
+        writer.writeCall();
+        writer.writeQueries();
+      },
+      "\n");
   if (!interface.state.parameters.empty())
     writeAccessors(interface, os);
   os << formatv(R"(

@@ -5,6 +5,7 @@
 #include "Graft/Diagnostics.h"
 #include "Graft/Ops.h"
 #include "Host/Ops.h"
+#include "Prim/Conditions.h"
 #include "graft/Support/Messages.h"
 #include "graft/abi.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -25,6 +26,15 @@ StateLayout::StateLayout(ModuleOp module) {
       bytes = llvm::alignTo(bytes + spec.bytes(), GRAFT_ABI1_ALIGNMENT);
     }
   }
+}
+
+Shape Entry::evaluate(Shape shape, ArrayRef<int64_t> sizes) const {
+  for (Dim &size : shape)
+    size = size.substitute([&](StringRef name) {
+      auto found = std::ranges::find(dimensions, name, &Dimension::name);
+      return found == dimensions.end() ? 0 : sizes[found - dimensions.begin()];
+    });
+  return shape;
 }
 
 static llvm::json::Value spellLiteral(Attribute value) {
@@ -57,6 +67,45 @@ static Form describe(Type type, ArrayRef<Attribute> &names,
        prim::specOf(element ? RankedTensorType::get({}, element) : type),
        element != nullptr});
   return {};
+}
+
+/// Adds to `entry` what concerns its named dimensions, and to `sizes` all that
+/// the runtime must compute for it.
+static void describeSizes(func::FuncOp function, Entry &entry,
+                          SizeTable &sizes) {
+  prim::Ranges ranges(function->getParentOfType<ModuleOp>());
+  llvm::SetVector<StringRef> names;
+  for (const Argument &input : entry.inputs)
+    for (Dim size : input.spec.shape)
+      names.insert_range(size.names());
+  for (StringRef name : names) {
+    Dimension &dimension = entry.dimensions.emplace_back(Dimension{name.str()});
+    if (auto range = ranges.stated(name))
+      std::tie(dimension.least, dimension.most) = *range;
+    sizes.add(Dim::named(name));
+  }
+
+  for (Argument &output : entry.outputs)
+    for (Dim &size : output.capacity)
+      size = ranges.capacity(size);
+  for (const Argument &argument : entry.arguments())
+    for (Dim size : argument.spec.shape | argument.capacity |
+                        Shape{argument.capacity.numElements()})
+      sizes.add(size);
+
+  if (auto conditions =
+          function->getAttrOfType<ArrayAttr>(prim::PrimDialect::conditionsAttr))
+    for (Attribute attribute : conditions)
+      if (auto condition = dyn_cast<prim::ConditionAttr>(attribute)) {
+        entry.conditions.push_back({condition.getMargin().getDim(),
+                                    condition.getText().str(),
+                                    condition.getAfter().str()});
+        sizes.add(condition.getMargin().getDim());
+      }
+  if (auto workspace =
+          function->getAttrOfType<prim::DimAttr>(HostDialect::workspaceAttr))
+    entry.workspaceBytes = workspace.getDim();
+  sizes.add(entry.workspaceBytes);
 }
 
 static FailureOr<Entry> describeEntry(func::FuncOp function, StringRef model) {
@@ -100,6 +149,7 @@ static LogicalResult describeModule(ModuleOp module, Interface &interface) {
   if (auto depth = module->getAttrOfType<IntegerAttr>(HostDialect::depthAttr))
     interface.maxDepth = depth.getInt();
   interface.state = StateLayout(module);
+  interface.sizes = SizeTable(module);
 
   llvm::StringSet<> symbols{
       interface.createSymbol(),  interface.destroySymbol(),
@@ -108,17 +158,24 @@ static LogicalResult describeModule(ModuleOp module, Interface &interface) {
       interface.loadSomeSymbol()};
   for (func::FuncOp function : module.getOps<func::FuncOp>()) {
     if (auto tasks =
-            function->getAttrOfType<IntegerAttr>(HostDialect::tasksAttr))
-      interface.maxTasks = std::max(interface.maxTasks, tasks.getInt());
+            function->getAttrOfType<prim::DimAttr>(HostDialect::tasksAttr))
+      interface.maxTasks = std::max(
+          interface.maxTasks,
+          tasks.getDim().isFixed() ? tasks.getDim().value() : INT64_MAX);
     if (!function.isPublic())
       continue;
     FailureOr<Entry> entry = describeEntry(function, interface.name);
     if (failed(entry))
       return failure();
-    if (!isUsableName(entry->symbol) || !symbols.insert(entry->symbol).second)
-      return emitError(function.getLoc())
-             << "the entry " << quote(entry->name) << " would be exported as "
-             << quote(entry->symbol) << ", which is not a free C identifier";
+    describeSizes(function, *entry, interface.sizes);
+    std::array exported{entry->symbol, entry->shapesSymbol(),
+                        entry->workspaceSymbol()};
+    for (const std::string &symbol : ArrayRef(exported).take_front(
+             entry->dimensions.empty() ? 1 : exported.size()))
+      if (!isUsableName(symbol) || !symbols.insert(symbol).second)
+        return emitError(function.getLoc())
+               << "the entry " << quote(entry->name) << " would be exported as "
+               << quote(symbol) << ", which is not a free C identifier";
     interface.entries.push_back(std::move(*entry));
   }
   return interface.entries.empty()

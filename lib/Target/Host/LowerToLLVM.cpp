@@ -13,6 +13,7 @@
 #include "Host/Ops.h"
 #include "WeightLayout.h"
 #include "graft/Target/Host/Interface.h"
+#include "graft/Target/Host/SizeTable.h"
 #include "graft/abi.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -57,9 +58,9 @@ struct MultiplyAddLowering : ConvertOpToLLVMPattern<math::FmaOp> {
 /// signatures.
 class HostLowering {
 public:
-  explicit HostLowering(ModuleOp module)
-      : module(module), symbols(module), layout(module), state(module),
-        builder(module.getLoc(), module.getContext()),
+  HostLowering(ModuleOp module, const SizeTable &sizes)
+      : module(module), sizes(sizes), symbols(module), layout(module),
+        state(module), builder(module.getLoc(), module.getContext()),
         pointer(builder.getType<LLVM::LLVMPointerType>()),
         i64(builder.getI64Type()) {}
 
@@ -73,6 +74,12 @@ private:
       offsetof(graft_call, state) / sizeof(void *);
   static constexpr int64_t argumentsField =
       offsetof(graft_call, arguments) / sizeof(void *);
+
+  static constexpr int64_t sizesField =
+      offsetof(graft_call, sizes) / sizeof(void *);
+
+  /// Loads `size` from the call's table, unless it is an integer.
+  Value valueOf(Dim size);
 
   Value constant(uint64_t value) {
     return LLVM::ConstantOp::create(builder, i64, static_cast<int64_t>(value));
@@ -102,11 +109,17 @@ private:
   Value contextFor(Operation *launch);
   void lowerLaunch(LaunchOp op);
   void lowerInvoke(InvokeOp op);
-  /// Stores the addresses of the op's buffers in an array.
-  Value storeBuffers(Operation *op);
+  void lowerMeasure(MeasureOp op);
+  void lowerSize(SizeOp op);
+
+  /// Returns `status` in the place of `op`, unless it is success.
+  void returnIfFailed(Operation *op, Value status);
+  /// Stores the addresses of `operands` in an array.
+  Value storeBuffers(Operation *op, ValueRange operands);
   void lower(Operation *op);
 
   ModuleOp module;
+  const SizeTable &sizes;
   SymbolTable symbols;
   WeightLayout layout;
   StateLayout state;
@@ -114,6 +127,7 @@ private:
   Type pointer;
   Type i64;
   DenseMap<Operation *, Value> contexts;
+  DenseMap<std::pair<Operation *, Attribute>, Value> kernelSizes;
 };
 } // namespace
 
@@ -157,7 +171,7 @@ Value HostLowering::contextFor(Operation *launch) {
     return context;
   size_t size = 0;
   function.walk([&](Operation *op) {
-    if (isa<LaunchOp, InvokeOp>(op))
+    if (isa<LaunchOp, InvokeOp, AlgorithmOp>(op))
       size = std::max<size_t>(size, op->getNumOperands());
   });
   OpBuilder::InsertionGuard guard(builder);
@@ -166,10 +180,9 @@ Value HostLowering::contextFor(Operation *launch) {
              LLVM::AllocaOp::create(builder, pointer, pointer, constant(size));
 }
 
-Value HostLowering::storeBuffers(Operation *op) {
+Value HostLowering::storeBuffers(Operation *op, ValueRange operands) {
   Value context = contextFor(op);
-  for (auto [position, buffer] :
-       llvm::enumerate(op->getOperands().drop_front())) {
+  for (auto [position, buffer] : llvm::enumerate(operands)) {
     Value target = slot(context, position);
     LLVM::StoreOp::create(builder, address(buffer), target);
   }
@@ -178,12 +191,14 @@ Value HostLowering::storeBuffers(Operation *op) {
 
 void HostLowering::lowerLaunch(LaunchOp op) {
   auto kernel = symbols.lookup<LLVM::LLVMFuncOp>(op.getKernel());
-  int64_t tasks =
-      kernel->getAttrOfType<IntegerAttr>(HostDialect::tasksAttr).getInt();
+  Dim tasks =
+      kernel->getAttrOfType<prim::DimAttr>(HostDialect::tasksAttr).getDim();
+  // Only a kernel that reads sizes takes the call.
+  ValueRange operands =
+      op.getOperands().take_back(kernel.getNumArguments() - 1);
   if (tasks == 1) {
-    auto arguments =
-        llvm::map_to_vector(op.getOperands().drop_front(),
-                            [&](Value buffer) { return address(buffer); });
+    auto arguments = llvm::map_to_vector(
+        operands, [&](Value buffer) { return address(buffer); });
     arguments.push_back(constant(0));
     LLVM::CallOp::create(builder, kernel, arguments);
     return;
@@ -195,7 +210,7 @@ void HostLowering::lowerLaunch(LaunchOp op) {
       builder, parallelFor,
       ValueRange{address(op.getCall()),
                  LLVM::AddressOfOp::create(builder, taskFor(kernel)),
-                 storeBuffers(op), constant(tasks)});
+                 storeBuffers(op, operands), valueOf(tasks)});
 }
 
 void HostLowering::lowerInvoke(InvokeOp op) {
@@ -203,13 +218,53 @@ void HostLowering::lowerInvoke(InvokeOp op) {
       declare("graft_abi1_invoke", {pointer, pointer, pointer, i64},
               LLVM::Linkage::External, builder.getI32Type());
   Value status =
-      LLVM::CallOp::create(
-          builder, invoke,
-          ValueRange{
-              address(op.getCall()),
-              LLVM::AddressOfOp::create(builder, pointer, op.getCallee()),
-              storeBuffers(op), constant(op.getFrame().value_or(0))})
+      LLVM::CallOp::create(builder, invoke,
+                           ValueRange{address(op.getCall()),
+                                      LLVM::AddressOfOp::create(
+                                          builder, pointer, op.getCallee()),
+                                      storeBuffers(op, op.getBuffers()),
+                                      valueOf(op.getFrame().value_or(0))})
           .getResult();
+  returnIfFailed(op, status);
+}
+
+void HostLowering::lowerMeasure(MeasureOp op) {
+  LLVM::LLVMFuncOp measure =
+      declare("graft_abi1_measure", {pointer, i64, pointer},
+              LLVM::Linkage::External, builder.getI32Type());
+  graft_size dimension = sizes.find(Dim::named(op.getDimension()));
+  returnIfFailed(op, LLVM::CallOp::create(builder, measure,
+                                          ValueRange{address(op.getCall()),
+                                                     constant(dimension),
+                                                     address(op.getCount())})
+                         .getResult());
+}
+
+Value HostLowering::valueOf(Dim size) {
+  if (size.isFixed())
+    return constant(size.value());
+  Value call =
+      cast<LLVM::LLVMFuncOp>(builder.getBlock()->getParentOp()).getArgument(0);
+  Value table = loadSlot(call, sizesField);
+  return LLVM::LoadOp::create(builder, i64,
+                              LLVM::GEPOp::create(builder, pointer, i64, table,
+                                                  constant(~sizes.find(size))));
+}
+
+void HostLowering::lowerSize(SizeOp op) {
+  // No size changes while a kernel runs, so it loads each once, before its
+  // loops.
+  auto function = op->getParentOfType<LLVM::LLVMFuncOp>();
+  bool isKernel = function->hasAttr(HostDialect::tasksAttr);
+  Value &value = kernelSizes[{function, op.getSizeAttr()}];
+  if (isKernel)
+    builder.setInsertionPointToStart(&function.front());
+  if (!value || !isKernel)
+    value = convert(valueOf(op.getSize()), builder.getIndexType());
+  op.replaceAllUsesWith(value);
+}
+
+void HostLowering::returnIfFailed(Operation *op, Value status) {
   Value ok = LLVM::ConstantOp::create(builder, status.getType(), GRAFT_OK);
   Value isOk =
       LLVM::ICmpOp::create(builder, LLVM::ICmpPredicate::eq, status, ok);
@@ -223,9 +278,9 @@ void HostLowering::lowerInvoke(InvokeOp op) {
 Value HostLowering::address(Value value) {
   if (!isa<BufferType>(value.getType()))
     return convert(value, pointer);
-  auto within = [&](Value call, int64_t field, uint64_t offset) {
+  auto within = [&](Value call, int64_t field, Dim offset) {
     Value base = loadSlot(address(call), field);
-    return advance(base, constant(offset));
+    return advance(base, valueOf(offset));
   };
   return TypeSwitch<Operation *, Value>(value.getDefiningOp())
       .Case([&](ArgumentOp argument) {
@@ -249,7 +304,7 @@ Value HostLowering::address(Value value) {
       .Case([&](StepOp step) {
         Value position = convert(step.getPosition(), i64);
         Value offset =
-            LLVM::MulOp::create(builder, position, constant(step.getSize()));
+            LLVM::MulOp::create(builder, position, valueOf(step.getSize()));
         return advance(address(step.getBuffer()), offset);
       });
 }
@@ -259,14 +314,23 @@ void HostLowering::lower(Operation *op) {
       .Case([&](CopyOp copy) {
         Value target = address(copy.getTarget()),
               source = address(copy.getSource());
-        LLVM::MemcpyOp::create(builder, target, source,
-                               constant(copy.getSize()), /*isVolatile=*/false);
+        LLVM::MemcpyOp::create(builder, target, source, valueOf(copy.getSize()),
+                               /*isVolatile=*/false);
       })
       .Case([&](LoadOp load) {
         load.replaceAllUsesWith(LLVM::LoadOp::create(builder, load.getType(),
                                                      address(load.getBuffer()))
                                     .getResult());
       })
+      .Case([&](AlgorithmOp algorithm) {
+        LLVM::LLVMFuncOp callee =
+            declare(("graft_abi1_" + algorithm.getAlgorithm()).str(), pointer,
+                    LLVM::Linkage::External);
+        LLVM::CallOp::create(builder, callee,
+                             storeBuffers(op, op->getOperands().drop_front()));
+      })
+      .Case([&](MeasureOp measure) { lowerMeasure(measure); })
+      .Case([&](SizeOp size) { lowerSize(size); })
       .Case([&](LaunchOp launch) { lowerLaunch(launch); })
       .Case([&](InvokeOp invoke) { lowerInvoke(invoke); });
 }
@@ -289,7 +353,7 @@ LogicalResult HostLowering::run() {
       return op->emitOpError("must be planned before it is lowered");
     if (auto launch = dyn_cast<LaunchOp>(op);
         launch && !symbols.lookup(launch.getKernel())
-                       ->hasAttrOfType<IntegerAttr>(HostDialect::tasksAttr))
+                       ->hasAttrOfType<prim::DimAttr>(HostDialect::tasksAttr))
       return op->emitOpError("needs a kernel that has been generated");
     builder.setInsertionPoint(op);
     builder.setLoc(op->getLoc());
@@ -334,8 +398,9 @@ static LogicalResult lowerUpstreamDialects(ModuleOp module) {
 namespace {
 struct LowerToLLVM : host::impl::LowerToLLVMBase<LowerToLLVM> {
   void runOnOperation() override {
+    SizeTable sizes(getOperation());
     if (failed(lowerUpstreamDialects(getOperation())) ||
-        failed(HostLowering(getOperation()).run()))
+        failed(HostLowering(getOperation(), sizes).run()))
       signalPassFailure();
   }
 };

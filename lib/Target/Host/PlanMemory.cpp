@@ -4,18 +4,24 @@
 // for all of its life. A buffer is free again after its last use; if that is
 // inside a loop that began after the buffer did, then after that loop.
 //
+// A buffer is as large as its dimensions' bounds allow. Those without bounds
+// come after the others, in slots that are as large as their largest tenant; so
+// their places are expressions, which the runtime evaluates.
+//
 // A function that is invoked has a frame, which follows its caller's.
 //
-// Ensures: each `host.alloc` has an offset, and the module a workspace size.
+// Ensures: each `host.alloc` has an offset, and each entry a workspace size.
 //
 //===----------------------------------------------------------------------===//
 
 #include "graft/Target/Host/Passes.h"
 
 #include "Host/Ops.h"
-#include "Prim/Ops.h"
+#include "Prim/Conditions.h"
 #include "graft/Support/LLVM.h"
 #include "graft/abi.h"
+
+#include <numeric>
 
 namespace graft::host {
 #define GEN_PASS_DEF_PLANMEMORY
@@ -41,55 +47,111 @@ static Operation *lastUse(AllocOp buffer) {
   return last;
 }
 
-static uint64_t footprint(AllocOp buffer) {
-  return llvm::alignTo(std::max<uint64_t>(buffer.getSize(), 1),
-                       GRAFT_ABI1_ALIGNMENT);
+static Dim footprint(Dim bytes) {
+  return bytes == 0
+             ? GRAFT_ABI1_ALIGNMENT
+             : ceilDiv(bytes, GRAFT_ABI1_ALIGNMENT) * GRAFT_ABI1_ALIGNMENT;
 }
 
 namespace {
 struct Buffer {
+  bool overlapsInTime(const Buffer &other) const {
+    return first <= other.last && other.first <= last;
+  }
+
   AllocOp op;
-  uint64_t size;
+  Dim size;
+  int64_t likelySize;
   /// Positions in the program.
   size_t first;
   size_t last;
-  uint64_t offset = 0;
+  Dim offset = 0;
 };
 } // namespace
 
-static std::vector<Buffer> findBuffers(func::FuncOp function) {
+/// Those of fixed sizes first, and in each group the largest.
+static std::vector<Buffer> findBuffers(func::FuncOp function,
+                                       const prim::Ranges &ranges) {
   // In post-order a loop comes after its body.
   DenseMap<Operation *, size_t> positions;
   function.walk(
       [&](Operation *op) { positions.try_emplace(op, positions.size()); });
   std::vector<Buffer> buffers;
   function.walk([&](AllocOp op) {
+    Dim size = footprint(ranges.greatest(op.getSize()));
     buffers.push_back(
-        {op, footprint(op), positions[op], positions[lastUse(op)]});
+        {op, size, size.estimate(), positions[op], positions[lastUse(op)]});
+  });
+  std::ranges::sort(buffers, {}, [](const Buffer &buffer) {
+    return std::tuple(!buffer.size.isFixed(), -buffer.likelySize, buffer.first);
   });
   return buffers;
 }
 
-static uint64_t plan(func::FuncOp function, bool reuse) {
-  std::vector<Buffer> buffers = findBuffers(function);
-  llvm::sort(buffers, [](const Buffer &lhs, const Buffer &rhs) {
-    return std::tie(rhs.size, lhs.first) < std::tie(lhs.size, rhs.first);
-  });
-  uint64_t end = 0;
+/// Each of these gives the end of the room that it uses.
+static Dim placeInTurn(MutableArrayRef<Buffer> buffers) {
+  Dim end = 0;
+  for (Buffer &buffer : buffers)
+    buffer.offset = std::exchange(end, end + buffer.size);
+  return end;
+}
+
+static Dim placeLowest(MutableArrayRef<Buffer> buffers) {
+  auto startOf = [](const Buffer &buffer) { return buffer.offset.value(); };
+
+  Dim end = 0;
   // Those that have a place come first, in the order of their places.
-  for (auto next = buffers.begin(); next != buffers.end(); ++next) {
-    next->offset = reuse ? 0 : end;
-    for (auto placed = buffers.begin();
-         reuse && placed != next && placed->offset < next->offset + next->size;
+  for (Buffer *next = buffers.begin(); next != buffers.end(); ++next) {
+    for (Buffer *placed = buffers.begin();
+         placed != next &&
+         startOf(*placed) - startOf(*next) < next->size.value();
          ++placed)
-      if (placed->first <= next->last && next->first <= placed->last)
-        next->offset = std::max(next->offset, placed->offset + placed->size);
-    next->op.setOffset(next->offset);
-    end = std::max(end, next->offset + next->size);
-    std::rotate(std::ranges::upper_bound(buffers.begin(), next, next->offset,
-                                         {}, &Buffer::offset),
+      if (placed->overlapsInTime(*next))
+        next->offset =
+            std::max(startOf(*next), (placed->offset + placed->size).value());
+    end = std::max(end.value(), (next->offset + next->size).value());
+    std::rotate(std::ranges::upper_bound(buffers.begin(), next, startOf(*next),
+                                         {}, startOf),
                 next, std::next(next));
   }
+  return end;
+}
+
+static Dim placeInSlots(MutableArrayRef<Buffer> buffers, Dim end) {
+  std::vector<SmallVector<Buffer *>> slots;
+  for (Buffer &buffer : buffers) {
+    auto free = llvm::find_if(slots, [&](ArrayRef<Buffer *> tenants) {
+      return llvm::none_of(tenants, [&](const Buffer *tenant) {
+        return tenant->overlapsInTime(buffer);
+      });
+    });
+    (free == slots.end() ? slots.emplace_back() : *free).push_back(&buffer);
+  }
+  for (ArrayRef<Buffer *> tenants : slots) {
+    Shape sizes;
+    for (Buffer *tenant : tenants) {
+      tenant->offset = end;
+      if (llvm::none_of(sizes, [&](Dim size) {
+            return provablyAtMost(tenant->size, size);
+          }))
+        sizes.push_back(tenant->size);
+    }
+    end = end + std::accumulate(std::next(sizes.begin()), sizes.end(),
+                                sizes.front(), largerOf);
+  }
+  return end;
+}
+
+static Dim plan(func::FuncOp function, const prim::Ranges &ranges, bool reuse) {
+  std::vector<Buffer> buffers = findBuffers(function, ranges);
+  MutableArrayRef all(buffers);
+  size_t fixed = llvm::count_if(
+      all, [](const Buffer &buffer) { return buffer.size.isFixed(); });
+  Dim end = reuse ? placeInSlots(all.drop_front(fixed),
+                                 placeLowest(all.take_front(fixed)))
+                  : placeInTurn(all);
+  for (Buffer &buffer : buffers)
+    buffer.op.setOffset(buffer.offset);
   function.walk([&](InvokeOp invoke) { invoke.setFrame(end); });
   return end;
 }
@@ -122,11 +184,15 @@ struct PlanMemory : host::impl::PlanMemoryBase<PlanMemory> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    // An instance runs one call at a time, so all entries share the workspace.
-    uint64_t entryBytes = 0, frameBytes = 0;
+    prim::Ranges ranges(module);
+    SmallVector<std::pair<func::FuncOp, Dim>> entries;
+    Dim frameBytes = 0;
     for (func::FuncOp function : module.getOps<func::FuncOp>()) {
-      uint64_t &largest = function.isPublic() ? entryBytes : frameBytes;
-      largest = std::max(largest, plan(function, reuse));
+      Dim bytes = plan(function, ranges, reuse);
+      if (function.isPublic())
+        entries.emplace_back(function, bytes);
+      else if (bytes != 0)
+        frameBytes = largerOf(frameBytes, bytes);
     }
 
     // By default, large frames get fewer levels.
@@ -135,7 +201,8 @@ struct PlanMemory : host::impl::PlanMemoryBase<PlanMemory> {
     int64_t recursionDepth =
         maxDepth > 0
             ? maxDepth
-            : std::clamp(usualBytes / std::max<uint64_t>(frameBytes, 1),
+            : std::clamp(usualBytes /
+                             std::max<uint64_t>(frameBytes.estimate(), 1),
                          leastDepth, usualDepth);
     SymbolTable symbols(module);
     DenseMap<Operation *, std::optional<int64_t>> depths;
@@ -148,12 +215,19 @@ struct PlanMemory : host::impl::PlanMemoryBase<PlanMemory> {
     if (depth > 0)
       depth = std::max<int64_t>(depth, maxDepth);
 
-    uint64_t size =
-        llvm::SaturatingMultiplyAdd<uint64_t>(depth, frameBytes, entryBytes);
+    // An instance runs one call at a time, so all entries share the workspace.
     Builder builder(module);
-    module->setAttr(
-        HostDialect::workspaceAttr,
-        builder.getI64IntegerAttr(std::min<uint64_t>(size, INT64_MAX / 2)));
+    int64_t initialBytes = 0;
+    for (auto [entry, ownBytes] : entries) {
+      Dim bytes = ownBytes + frameBytes * depth;
+      entry->setAttr(HostDialect::workspaceAttr,
+                     builder.getAttr<prim::DimAttr>(bytes));
+      if (bytes.isFixed())
+        initialBytes =
+            std::max(initialBytes, std::min(bytes.value(), INT64_MAX / 2));
+    }
+    module->setAttr(HostDialect::workspaceAttr,
+                    builder.getI64IntegerAttr(initialBytes));
     if (depth > 0)
       module->setAttr(HostDialect::depthAttr, builder.getI64IntegerAttr(depth));
   }

@@ -39,11 +39,62 @@ typedef struct graft_parameter {
   uint64_t rank;
 } graft_parameter;
 
+/// An integer, or if negative the complement of a position in the table of
+/// sizes.
+typedef int64_t graft_size;
+
+enum {
+  GRAFT_SIZE_CONSTANT,
+  GRAFT_SIZE_NAME,
+  GRAFT_SIZE_SUM,
+  GRAFT_SIZE_PRODUCT,
+  GRAFT_SIZE_QUOTIENT,
+  GRAFT_SIZE_POSITIVE_PART
+};
+
+/// Makes one entry of that table, from the constant `lhs` or from the earlier
+/// entries at two positions.
+typedef struct graft_size_step {
+  int64_t operation;
+  int64_t lhs;
+  int64_t rhs;
+} graft_size_step;
+
+typedef struct graft_dimension {
+  const char *name;
+  graft_size size;
+  int64_t least;
+  int64_t most;
+} graft_dimension;
+
+typedef struct graft_condition {
+  /// Must not be negative.
+  graft_size margin;
+  /// The dimension whose measurement it waits for, or 0.
+  graft_size after;
+  const char *text;
+  /// Those that the margin depends on.
+  const graft_dimension *dimensions;
+  int64_t dimension_count;
+} graft_condition;
+
+typedef struct graft_argument {
+  const char *name;
+  /// The number of elements that its buffer has. With none, the pointer is
+  /// never read.
+  graft_size element_count;
+  int64_t rank;
+  /// The shape of its buffer, and if that is only a bound, the true one.
+  const graft_size *capacity;
+  const graft_size *shape;
+} graft_argument;
+
 typedef struct graft_model {
   const char *name;
   /// LLVM's names for the processor features that the code may use, between
   /// commas.
   const char *cpu_features;
+  /// What an instance begins with.
   uint64_t workspace_bytes;
   /// The largest number of tasks in one parallel loop. More threads would only
   /// idle.
@@ -56,6 +107,8 @@ typedef struct graft_model {
   /// The parameter that begins with the seed, if the model draws random
   /// numbers.
   const graft_parameter *generator;
+  const graft_size_step *size_steps;
+  int64_t size_count;
 } graft_model;
 
 /// One call of an entry, or of a function that it invokes.
@@ -65,15 +118,21 @@ typedef struct graft_call {
   void *const *arguments;
   char *state;
   int64_t depth;
+  int64_t *sizes;
 } graft_call;
 
 typedef struct graft_entry {
   const graft_model *model;
   graft_status (*body)(const graft_call *call);
-  /// A name for each argument, or null for an empty tensor, whose pointer is
-  /// never read.
-  const char *const *argument_names;
+  /// The inputs, then the outputs.
+  const graft_argument *arguments;
   int64_t argument_count;
+  int64_t input_count;
+  const graft_dimension *dimensions;
+  int64_t dimension_count;
+  const graft_condition *conditions;
+  int64_t condition_count;
+  graft_size workspace_bytes;
 } graft_entry;
 
 graft_status graft_abi1_create(const graft_model *model,
@@ -81,9 +140,21 @@ graft_status graft_abi1_create(const graft_model *model,
                                graft_instance **out_instance);
 void graft_abi1_destroy(graft_instance *instance);
 
-/// Checks the instance and the arguments, then runs the entry's body.
+/// Checks the instance and the arguments, then runs the entry's body. After the
+/// tensors, `arguments` has where to put each shape that depends on data.
 graft_status graft_abi1_call(const graft_entry *entry, graft_instance *instance,
-                             void *const *arguments);
+                             const int64_t *dimensions, void *const *arguments);
+
+/// Checks `dimensions`, and gives the outputs' capacities and the workspace's
+/// size to those pointers that are not null. `sizes` is room for the model's
+/// table.
+graft_status graft_abi1_describe(const graft_entry *entry,
+                                 const int64_t *dimensions, int64_t *sizes,
+                                 int64_t *const *out_shapes, size_t *out_bytes);
+
+/// Sets a dimension that depends on data, and checks what waited for it.
+graft_status graft_abi1_measure(const graft_call *call, graft_size dimension,
+                                const int64_t *count);
 
 /// Runs `body` one level deeper than `caller`, whose own frame takes
 /// `frame_bytes` of the workspace.

@@ -31,7 +31,9 @@ typedef enum graft_status {
   /// The system refused to read or write a file.
   GRAFT_FILE_ERROR = 6,
   /// A file is no checkpoint, or its tensors are not the model's.
-  GRAFT_BAD_CHECKPOINT = 7
+  GRAFT_BAD_CHECKPOINT = 7,
+  /// A named dimension is out of range, or the graph cannot work at that size.
+  GRAFT_BAD_DIMENSION = 8
 } graft_status;
 
 /// A few words for `status`, in static storage. Never null.
@@ -72,7 +74,8 @@ typedef struct graft_options {
 
   /// Memory for the instance, in place of an allocation: `memory_size` bytes at
   /// any alignment, at least the header's `NAME_MEMORY_BYTES`. The caller owns
-  /// it, and leaves it alone until `NAME_destroy` has returned.
+  /// it, and leaves it alone until `NAME_destroy` has returned. A call that
+  /// needs more workspace finds it in the rest, or fails.
   void *memory;
   size_t memory_size;
 

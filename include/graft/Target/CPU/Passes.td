@@ -24,7 +24,7 @@ def EmitKernels : Pass<"emit-cpu-kernels", "::mlir::ModuleOp"> {
            "Whether to use vectors, unrolling and approximations, or plain loops and libm">
   ]);
   let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
+    "::graft::host::HostDialect", "::mlir::arith::ArithDialect", "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
     "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"
   ];
 }

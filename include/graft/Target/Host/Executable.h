@@ -20,19 +20,20 @@ namespace graft::host {
 /// as an app would.
 class Executable {
 public:
-  /// `inputs` are in the entry's order, and of its types.
+  /// `inputs` are in the entry's order, and of its types at the sizes
+  /// `dimensions`.
   static Expected<std::unique_ptr<Executable>>
   load(std::unique_ptr<llvm::MemoryBuffer> object, const Interface &interface,
-       const Entry &entry, ArrayRef<TensorData> inputs,
-       const graft_options &options);
+       const Entry &entry, ArrayRef<int64_t> dimensions,
+       ArrayRef<TensorData> inputs, const graft_options &options);
   ~Executable();
 
   Error run();
 
   /// Each `run` overwrites them.
-  ArrayRef<TensorData> outputs() const {
-    return ArrayRef(tensors).take_back(outputCount);
-  }
+  std::vector<TensorData> outputs() const;
+
+  size_t getWorkspaceBytes() const { return workspaceBytes; }
 
   /// The present value of a parameter that is state.
   Expected<TensorData> parameter(const std::string &name,
@@ -44,13 +45,17 @@ private:
   Error bind(const Entry &entry, ArrayRef<TensorData> inputs);
 
   std::unique_ptr<llvm::orc::LLJIT> jit;
-  graft_status (*runFunction)(graft_instance *, void *const *) = nullptr;
+  graft_status (*runFunction)(graft_instance *, const int64_t *,
+                              void *const *) = nullptr;
   void (*destroyFunction)(graft_instance *) = nullptr;
   graft_status (*getFunction)(graft_instance *, const char *, void *,
                               size_t) = nullptr;
   graft_instance *instance = nullptr;
   std::vector<TensorData> tensors;
-  size_t outputCount = 0;
+  /// Of each output, as of the last run.
+  std::vector<std::vector<int64_t>> shapes;
+  std::vector<int64_t> dimensions;
+  size_t workspaceBytes = 0;
   std::vector<void *> arguments;
 };
 

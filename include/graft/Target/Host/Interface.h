@@ -4,6 +4,7 @@
 #define GRAFT_TARGET_HOST_INTERFACE_H
 
 #include "graft/Support/TensorSpec.h"
+#include "graft/Target/Host/SizeTable.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/JSON.h"
 
@@ -17,6 +18,23 @@ struct Argument {
   TensorSpec spec;
   /// A Number has rank 0, and as an input is passed by value.
   bool isNumber = false;
+  /// The shape of its buffer.
+  Shape capacity = spec.shape;
+
+  bool dependsOnData() const { return capacity != spec.shape; }
+};
+
+struct Dimension {
+  std::string name;
+  int64_t least = 0;
+  int64_t most = TensorSpec::maxBytes;
+};
+
+/// See `#prim.condition`.
+struct Condition {
+  Dim margin;
+  std::string text;
+  std::string after;
 };
 
 /// How an entry's outputs make up the value that the graph returns.
@@ -35,9 +53,13 @@ struct Entry {
   /// Its name in the module, and in C.
   std::string function;
   std::string symbol;
+  /// In order of first use.
+  std::vector<Dimension> dimensions;
   std::vector<Argument> inputs;
   std::vector<Argument> outputs;
   Form form;
+  std::vector<Condition> conditions;
+  Dim workspaceBytes;
   /// The names of the parameters that it assigns.
   std::vector<std::string> assigned;
 
@@ -45,10 +67,20 @@ struct Entry {
     return llvm::concat<const Argument>(inputs, outputs);
   }
 
-  /// The same function with pointers to all its arguments in an array, for
-  /// callers that learn their number at run time. It is no C identifier, so
-  /// that no user's name can collide with it.
+  /// `shape` with `sizes` in the place of the dimensions.
+  Shape evaluate(Shape shape, ArrayRef<int64_t> sizes) const;
+
+  std::string shapesSymbol() const { return symbol + "_shapes"; }
+  std::string workspaceSymbol() const { return symbol + "_workspace_bytes"; }
+
+  /// The same functions with their dimensions in an array, and pointers to all
+  /// other arguments in another, for callers that learn their number at run
+  /// time. They are no C identifiers, so that no user's name can collide with
+  /// them.
   std::string packedSymbol() const { return symbol + ".packed"; }
+  std::string packedWorkspaceSymbol() const {
+    return symbol + ".workspace_bytes";
+  }
 };
 
 /// The parameters that some entry assigns. Each instance has its own.
@@ -70,6 +102,8 @@ struct Interface {
   std::string name;
   std::vector<Entry> entries;
   StateLayout state;
+  SizeTable sizes;
+  /// What an instance begins with.
   uint64_t workspaceBytes = 0;
   /// The largest number of tasks in one kernel.
   int64_t maxTasks = 1;

@@ -5,10 +5,6 @@
 
 include "mlir/Pass/PassBase.td"
 
-def RequireFixedShapes : Pass<"require-fixed-shapes", "::mlir::func::FuncOp"> {
-  let summary = "Refuse named dimensions, for which there is no code generation";
-}
-
 def Bufferize : Pass<"bufferize", "::mlir::ModuleOp"> {
   let summary = "Turn the host's functions into launches of kernels on buffers";
   let options = [

@@ -1,0 +1,138 @@
+//===- Descriptions.cpp - The model, as the runtime reads it --------------===//
+
+#include "Descriptions.h"
+
+#include "Graft/Ops.h"
+#include "WeightLayout.h"
+#include "graft/Target/Host/Machine.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
+
+using namespace graft;
+using namespace graft::host;
+using llvm::Constant;
+
+namespace {
+/// Makes C structures, all of whose fields are 64-bit integers or pointers.
+class Describer {
+public:
+  Describer(llvm::Module &module, const SizeTable &sizes)
+      : module(module), sizes(sizes) {}
+
+  Constant *field(Constant *value) const { return value; }
+  Constant *field(int64_t value) const {
+    return llvm::ConstantInt::getSigned(
+        llvm::Type::getInt64Ty(module.getContext()), value);
+  }
+  Constant *field(Dim size) const { return field(sizes.find(size)); }
+  Constant *field(StringRef text) const {
+    return global(
+        llvm::ConstantDataArray::getString(module.getContext(), text));
+  }
+  Constant *field(const Shape &shape) const {
+    return array(shape, [&](Dim size) { return field(size); });
+  }
+  Constant *field(const Dimension &dimension) const {
+    return record(dimension.name, Dim::named(dimension.name), dimension.least,
+                  dimension.most);
+  }
+
+  template <typename... Fields>
+  Constant *record(const Fields &...fields) const {
+    return llvm::ConstantStruct::getAnon({field(fields)...});
+  }
+
+  Constant *null() const {
+    return llvm::ConstantPointerNull::get(
+        llvm::PointerType::getUnqual(module.getContext()));
+  }
+
+  Constant *global(Constant *value) const {
+    return new llvm::GlobalVariable(module, value->getType(),
+                                    /*isConstant=*/true,
+                                    llvm::GlobalValue::PrivateLinkage, value);
+  }
+
+  template <typename Range, typename Describe>
+  Constant *array(Range &&items, Describe describe) const {
+    SmallVector<Constant *> values;
+    for (const auto &item : items)
+      values.push_back(describe(item));
+    return values.empty() ? null()
+                          : global(llvm::ConstantArray::get(
+                                llvm::ArrayType::get(values.front()->getType(),
+                                                     values.size()),
+                                values));
+  }
+
+  Constant *dimensions(ArrayRef<Dimension> list) const {
+    return array(list,
+                 [&](const Dimension &dimension) { return field(dimension); });
+  }
+
+private:
+  llvm::Module &module;
+  const SizeTable &sizes;
+};
+} // namespace
+
+Constant *host::describeModel(llvm::Module &module, const Interface &interface,
+                              const WeightLayout &weights,
+                              const Machine &machine) {
+  Describer out(module, interface.sizes);
+  Constant *generator = out.null();
+  Constant *parameters =
+      out.array(interface.state.parameters, [&](const auto &named) {
+        const auto &[name, parameter] = named;
+        Constant *initial = llvm::ConstantExpr::getGetElementPtr(
+            llvm::Type::getInt8Ty(module.getContext()),
+            module.getNamedGlobal(WeightLayout::symbol),
+            out.field(weights.places.lookup(name).offset));
+        Constant *description =
+            out.record(name, initial, parameter.offset, parameter.spec.bytes(),
+                       traits(parameter.spec.element).name.upper(),
+                       parameter.spec.shape, parameter.spec.shape.rank());
+        if (name == GraftDialect::generatorKey)
+          generator = out.global(description);
+        return description;
+      });
+  Constant *steps =
+      out.array(interface.sizes.getSteps(), [&](graft_size_step step) {
+        return out.record(step.operation, step.lhs, step.rhs);
+      });
+  return out.global(out.record(
+      interface.name, machine.enabledFeatures(), interface.workspaceBytes,
+      interface.maxTasks, interface.maxDepth, interface.state.bytes, parameters,
+      interface.state.parameters.size(), generator, steps,
+      interface.sizes.getSteps().size()));
+}
+
+Constant *host::describeEntry(llvm::Module &module, const Interface &interface,
+                              const Entry &entry, Constant *model) {
+  Describer out(module, interface.sizes);
+  Constant *arguments =
+      out.array(entry.arguments(), [&](const Argument &argument) {
+        return out.record(argument.name, argument.capacity.numElements(),
+                          argument.capacity.rank(), argument.capacity,
+                          argument.dependsOnData()
+                              ? out.field(argument.spec.shape)
+                              : out.null());
+      });
+  Constant *conditions =
+      out.array(entry.conditions, [&](const Condition &condition) {
+        auto involved =
+            llvm::map_to_vector(condition.margin.names(), [](StringRef name) {
+              return Dimension{name.str()};
+            });
+        return out.record(
+            condition.margin,
+            condition.after.empty() ? 0 : Dim::named(condition.after),
+            condition.text, out.dimensions(involved), involved.size());
+      });
+  return out.global(out.record(
+      model, module.getFunction(interface.name + "." + entry.function),
+      arguments, entry.inputs.size() + entry.outputs.size(),
+      entry.inputs.size(), out.dimensions(entry.dimensions),
+      entry.dimensions.size(), conditions, entry.conditions.size(),
+      entry.workspaceBytes));
+}

@@ -1,0 +1,28 @@
+//===- Descriptions.h - The model, as the runtime reads it ----------------===//
+
+#ifndef GRAFT_LIB_TARGET_HOST_DESCRIPTIONS_H
+#define GRAFT_LIB_TARGET_HOST_DESCRIPTIONS_H
+
+#include "graft/Target/Host/Interface.h"
+
+namespace llvm {
+class Constant;
+class Module;
+} // namespace llvm
+
+namespace graft::host {
+
+class Machine;
+struct WeightLayout;
+
+/// Each adds a constant of runtime/include/graft/abi.h, and gives its address:
+/// a `graft_model`, and a `graft_entry`.
+llvm::Constant *describeModel(llvm::Module &module, const Interface &interface,
+                              const WeightLayout &weights,
+                              const Machine &machine);
+llvm::Constant *describeEntry(llvm::Module &module, const Interface &interface,
+                              const Entry &entry, llvm::Constant *model);
+
+} // namespace graft::host
+
+#endif // GRAFT_LIB_TARGET_HOST_DESCRIPTIONS_H
