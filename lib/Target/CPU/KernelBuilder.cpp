@@ -153,6 +153,15 @@ void KernelBuilder::split(const Index &index, Dim boundary, Dim count,
         Index::of(*this, 0 - boundary));
 }
 
+Value KernelBuilder::viewFrom(Value buffer, const Index &offset) {
+  Value start = offset.emitLane(*this);
+  Value size = memref::DimOp::create(*this, buffer, 0);
+  size = arith::SubIOp::create(*this, size, start);
+  return memref::ReinterpretCastOp::create(*this, buffer, OpFoldResult(start),
+                                           OpFoldResult(size),
+                                           OpFoldResult(getIndexAttr(1)));
+}
+
 Value KernelBuilder::load(Value buffer, const Index &offset, int64_t lanes) {
   auto type = VectorType::get(
       lanes, cast<MemRefType>(buffer.getType()).getElementType());

@@ -73,6 +73,8 @@ public:
              function_ref<void(const Index &)> above);
 
   /// Loads or stores each lane at its own offset in a flat memref.
+  /// The elements of `buffer` from `offset` on.
+  mlir::Value viewFrom(mlir::Value buffer, const Index &offset);
   mlir::Value load(mlir::Value buffer, const Index &offset, int64_t lanes);
   void store(mlir::Value value, mlir::Value buffer, const Index &offset);
 

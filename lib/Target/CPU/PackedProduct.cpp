@@ -11,8 +11,8 @@
 // For a convolution the rows are output pixels, and a row of `lhs` is the few
 // runs of the input that lie under the window. Nothing is copied.
 //
-// With named dimensions there is a tile of each height. They leave their sums
-// on the stack, so that one epilogue serves them all.
+// With named dimensions there is a tile of each height. All but the tallest
+// leave their sums on the stack, so that one epilogue serves them.
 //
 //===----------------------------------------------------------------------===//
 
@@ -76,8 +76,8 @@ private:
   Values emitSums(const Tile &tile, ArrayRef<Index> rowStarts);
   Values emitDepth(const Streams &streams, int64_t axis, const Index &inLhs,
                    const Index &k, ValueRange sums);
-  Values emitSteps(const Streams &streams, const Index &inLhs, const Index &k,
-                   int64_t count, ValueRange sums);
+  Values emitSteps(const Streams &streams, ValueRange runs, const Index &inRun,
+                   const Index &k, int64_t count, ValueRange sums);
 
   int64_t vectorsIn(const Tile &tile) const {
     return divideCeilSigned(
@@ -136,7 +136,8 @@ ProductEmitter::ProductEmitter(ElementEmitter &elements, Operation *op,
 }
 
 ProductEmitter::Values ProductEmitter::emitSteps(const Streams &streams,
-                                                 const Index &inLhs,
+                                                 ValueRange runs,
+                                                 const Index &inRun,
                                                  const Index &k, int64_t count,
                                                  ValueRange carried) {
   Values sums(carried);
@@ -148,10 +149,9 @@ ProductEmitter::Values ProductEmitter::emitSteps(const Streams &streams,
           return builder.load(rhs, panelRow + vector * lanes, lanes);
         });
     Value *sum = sums.begin();
-    for (const Index &rowStart : streams.rowStarts) {
+    for (Value run : runs) {
       Value factor = builder.load(
-          lhs, rowStart + inLhs + Index(step) * geometry.depth.strides.back(),
-          lanes);
+          run, inRun + Index(step) * geometry.depth.strides.back(), lanes);
       for (Value column : columns) {
         *sum = math.multiplyAdd(factor, column, *sum);
         ++sum;
@@ -175,8 +175,13 @@ ProductEmitter::emitDepth(const Streams &streams, int64_t axis,
                            k * extent + tap, carried);
         });
 
+  // With a pointer for each row, the loop computes no addresses. If it did,
+  // LLVM would schedule it to save integer registers, and spill the sums.
+  auto runs = llvm::map_to_vector(streams.rowStarts, [&](const Index &start) {
+    return builder.viewFrom(lhs, start + inLhs);
+  });
   auto stepsFrom = [&](const Index &first, int64_t count, ValueRange carried) {
-    return emitSteps(streams, inLhs + first * stride, k * extent + first, count,
+    return emitSteps(streams, runs, first * stride, k * extent + first, count,
                      carried);
   };
   Dim groups = floorDiv(extent, unroll), left = extent - groups * unroll;
@@ -371,10 +376,20 @@ void ProductEmitter::emitWithNamedRows(Tile tile, const Index &panel) {
   for (Index &start : rowStarts)
     start = Index::variable(start.emitLane(builder), 0, lhsSize);
   forEachWidth(tile, panel, [&](const Tile &placed) {
-    builder.dispatch(height, [&](int64_t count) {
-      spill(placed, emitSums(placed, ArrayRef(rowStarts).take_front(count)));
-    });
-    finishFromStack(placed, height);
+    auto throughStack = [&](const Index &actual) {
+      builder.dispatch(actual, [&](int64_t count) {
+        spill(placed, emitSums(placed, ArrayRef(rowStarts).take_front(count)));
+      });
+      finishFromStack(placed, actual);
+    };
+    if (!placed.width.isFixed() || maxHeight == 1)
+      return throughStack(height);
+    builder.split(
+        height + -1, maxHeight - 1, maxHeight,
+        [&](const Index &lower) { throughStack(lower + 1); },
+        [&](const Index &) {
+          finishFromRegisters(placed, emitSums(placed, rowStarts));
+        });
   });
 }
 
