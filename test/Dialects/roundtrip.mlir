@@ -28,3 +28,16 @@ func.func @scan(%zero: tensor<f32>, %xs: tensor<5xf32>) {
   }
   return
 }
+
+// CHECK-LABEL: @sizes_at_run_time
+// CHECK: prim.require "n" equals 4
+// CHECK: prim.size "3*n" : tensor<i64>
+// CHECK: prim.algorithm "true_positions"(
+// CHECK: prim.measure %{{.*}} as "found$0" most "relu(n-1)"
+func.func @sizes_at_run_time(%mask: tensor<8xi1>) {
+  prim.require "n" equals 4
+  %n = prim.size "n * 3" : tensor<i64>
+  %positions, %count = prim.algorithm "true_positions"(%mask, %n) : (tensor<8xi1>, tensor<i64>) -> (tensor<8xi64>, tensor<i64>)
+  prim.measure %count as "found$0" most "relu(n - 1)" : tensor<i64>
+  return
+}

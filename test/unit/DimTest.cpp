@@ -1,6 +1,7 @@
 //===- DimTest.cpp - Tests of dimensions ----------------------------------===//
 
 #include "graft/Support/Dim.h"
+#include "llvm/ADT/Sequence.h"
 
 #include <gtest/gtest.h>
 
@@ -51,4 +52,33 @@ TEST(Dim, OrderIsClaimedOnlyWhenCertain) {
   EXPECT_TRUE(provablyLess(dim("n"), dim("n+1")));
   EXPECT_FALSE(provablyLess(dim("n"), dim("m")));
   EXPECT_FALSE(provablyLess(dim("m"), dim("n")));
+}
+
+TEST(Dim, FormKeepsTheValue) {
+  auto check = [](auto expression) {
+    Dim symbolic = expression(Dim::named("n"), Dim::named("m"));
+    for (int64_t n : llvm::seq(14))
+      for (int64_t m : llvm::seq(5))
+        EXPECT_EQ(text(symbolic.substitute(
+                      [&](StringRef name) { return name == "n" ? n : m; })),
+                  text(expression(n, m)))
+            << text(symbolic) << " at " << n << ", " << m;
+  };
+  check([](Dim n, Dim) { return floorDiv(floorDiv(n - 3, 2) - 1, 3); });
+  check([](Dim n, Dim m) { return floorDiv(m - 2 * n, 4); });
+  check([](Dim n, Dim m) { return ceilDiv(n * m + n, m + 1); });
+  check([](Dim n, Dim m) { return smallerOf(n, 3) * largerOf(m, n - 5); });
+  check([](Dim n, Dim m) { return positivePart(positivePart(n - 4) - m); });
+}
+
+TEST(Dim, ExactDivisionLeavesNothing) {
+  EXPECT_EQ(divideExactly(dim("2*n*m+2*m"), dim("n+1")), dim("2*m"));
+  EXPECT_FALSE(divideExactly(dim("2*n+1"), 2));
+  EXPECT_FALSE(divideExactly(dim("n"), dim("m")));
+}
+
+TEST(Dim, BoundsTakeTheFarEndOfNegativeTerms) {
+  auto range = [](StringRef, bool isUpper) { return isUpper ? 9 : 2; };
+  EXPECT_EQ(dim("3*n - m/2").bound(/*isUpper=*/true, range).value(), 26);
+  EXPECT_EQ(dim("3*n - m/2").bound(/*isUpper=*/false, range).value(), 2);
 }

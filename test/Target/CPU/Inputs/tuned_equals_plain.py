@@ -38,6 +38,12 @@ def graft(*arguments):
     return subprocess.run(["graft", *arguments], check=True, stdout=subprocess.PIPE).stdout
 
 
+def named():
+    """Flags that give each axis of each input a name of its own."""
+    ranks = {name: value["type"].count(",") + 1 for name, value in inputs.items()}
+    return [f"--shape={name}=" + ",".join(f"{name}_{axis}" for axis in range(rank)) for name, rank in ranks.items()]
+
+
 random.seed(0)
 features = op("Activation", conv([2, 3, 23, 19], 21, [5, 3], stride=[2, 1], pad=[2, 0]), act_type="relu")
 flipped = op("transpose", features, axes=[0, 1, 3, 2])
@@ -74,6 +80,7 @@ def check(label, *arguments):
 
 check("one thread", *model, "--threads", "1")
 check("three threads", *model, "--threads", "3")
+check("named dimensions", *model, "--threads", "3", *named())
 
 # With every tensor an input, gradients multiply by matrices that are packed at run time.
 heads += [conv([3, 2, 50, 60], 5, [3, 2], pad=[1, 0]), conv([2, 6, 9, 11], 20, [3, 3], groups=2, stride=[2, 3])]
@@ -83,6 +90,7 @@ gradient = ["run", "more.json", "--inputs", "all.json", "--grad", ",".join(input
 plain = json.loads(graft(*gradient, "-O0"))
 assert json.loads(graft(*gradient, "--threads", "3")) == plain
 assert json.loads(graft(*gradient, "--recompute")) == plain
+assert json.loads(graft(*gradient, *named())) == plain
 
 # Kernels that were tiled for other processors run here too, since LLVM splits and joins vectors as it must.
 flags = []
