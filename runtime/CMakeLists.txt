@@ -2,6 +2,9 @@ find_package(Threads REQUIRED)
 
 add_library(graft_rt STATIC
   src/algorithms/distinct.c
+  src/algorithms/match.c
+  src/algorithms/rank.c
+  src/algorithms/suppress.c
   src/algorithms/true_positions.c
   src/call.c
   src/checkpoint_load.c

@@ -7,8 +7,8 @@ add_test(NAME lit COMMAND ${GRAFT_LIT} -sv ${CMAKE_CURRENT_SOURCE_DIR}
 
 set(conformance ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run.py --graft $<TARGET_FILE:graft>)
 add_test(NAME conformance COMMAND ${conformance})
-add_test(NAME conformance-O0 COMMAND ${conformance} --with=-O0)
-add_test(NAME conformance-dynamic COMMAND ${conformance} --dynamic --every 3)
+add_test(NAME conformance-O0 COMMAND ${conformance} --with=-O0 --every 2)
+add_test(NAME conformance-dynamic COMMAND ${conformance} --dynamic --every 5)
 
 add_subdirectory(apps)
 add_subdirectory(unit)

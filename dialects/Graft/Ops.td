@@ -24,12 +24,13 @@ class Graft_ValueOp<string mnemonic, list<Trait> traits = []>
 // Operators and variables
 //===----------------------------------------------------------------------===//
 
-def Graft_OperatorOp : Graft_Op<"operator"> {
+def Graft_OperatorOp : Graft_Op<"operator", [IsolatedFromAbove]> {
   let summary = "Applies a framework's operator";
   let description = [{
     `callee` names an entry of an operator table. `options` holds the node's
     attributes as text, which the operator's schema parses. It reads the
-    parameters among its inputs, and may assign them.
+    parameters among its inputs, and may assign them. Each region is a subgraph,
+    which the operator expands wherever it needs it.
 
     Constraints:
     - (C1) Every option is a string.
@@ -41,8 +42,17 @@ def Graft_OperatorOp : Graft_Op<"operator"> {
   }];
   let arguments = (ins StrAttr:$callee, Variadic<AnyType>:$inputs, DictionaryAttr:$options);
   let results = (outs Variadic<AnyType>:$results);
-  let assemblyFormat = "$callee `(` $inputs `)` $options attr-dict-with-keyword `:` functional-type($inputs, $results)";
+  let regions = (region VariadicRegion<SizedRegion<1>>:$subgraphs);
+  let assemblyFormat = [{
+    $callee `(` $inputs `)` $options attr-dict-with-keyword `:` functional-type($inputs, $results) $subgraphs
+  }];
   let hasVerifier = 1;
+}
+
+def Graft_HeadsOp : Graft_Op<"heads", [Pure, Terminator, HasParent<"OperatorOp">]> {
+  let summary = "Ends a subgraph";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
 def Graft_UnboundOp : Graft_Op<"unbound", [Pure]> {

@@ -85,7 +85,7 @@ def Prim_UnaryKind : Prim_Enum<"UnaryKind", "a function of one element",
      "Tanh", "Erf"]>;
 
 def Prim_BinaryKind : Prim_Enum<"BinaryKind", "a function of two elements",
-    ["Add", "Sub", "Mul", "Div", "Rem", "Max", "Min", "Pow", "Xor"]>;
+    ["Add", "Sub", "Mul", "Div", "Rem", "Max", "Min", "Pow", "Atan2", "Xor"]>;
 
 def Prim_Comparison : Prim_Enum<"Comparison", "a relation",
     ["Eq", "Ne", "Lt", "Le", "Gt", "Ge"]>;

@@ -94,7 +94,7 @@ SmallVector<Condition> prim::conditionsOf(Operation *op) {
   TypeSwitch<Operation *>(op)
       .Case<RequireOp, ReshapeOp, SliceOp>(
           [&](auto known) { collector(known); })
-      .Case<GatherOp, ScatterAddOp>([&](auto indexing) {
+      .Case<GatherOp, ScatterOp>([&](auto indexing) {
         collector.need(
             shapeOf(indexing.getInput())[indexing.getAxis()] -
                 smallerOf(shapeOf(indexing.getIndices()).numElements(), 1),

@@ -101,7 +101,7 @@ def Prim_BinaryOp : Prim_TensorOp<"binary", elementwise # [AllTypesMatch<["lhs",
     `max` are "or", and `mul` and `min` are "and".
 
     Constraints:
-    - (C1) `pow` takes floats, `xor` does not, and `sub`, `div` and `rem` do not take bool.
+    - (C1) `pow` and `atan2` take floats, `xor` does not, and `sub`, `div` and `rem` do not take bool.
 
     ```mlir
     %z = prim.binary add %x, %y : tensor<4xf32>
@@ -300,24 +300,26 @@ def Prim_GatherOp : Prim_InferredOp<"gather", [Fusible<"Map", "Repeated">]> {
   let assemblyFormat = "$input `,` $indices `axis` $axis" # typeSuffix;
 }
 
-def Prim_ScatterAddOp : Prim_TensorOp<"scatter_add", [
+def Prim_ScatterOp : Prim_TensorOp<"scatter", [
     AllTypesMatch<["input", "result"]>, Fusible<"Assemble", "Repeated">]> {
-  let summary = "Adds slices at the places from which a gather would take them";
+  let summary = "Combines slices with those that a gather would take";
   let description = [{
-    Slices with one index are added in order. Indices out of range are treated
+    Slices with one index are combined in order. Indices out of range are treated
     as by `prim.gather`.
 
     Constraints:
     - (C1) `updates` has the type that gathering `indices` from `input` gives.
+    - (C2) `kind` is `add`, `max` or `min`.
 
     ```mlir
     // [1, 2, 3] at [0, 2, 0] turns zeros into [4, 0, 2].
-    %y = prim.scatter_add %zeros, %ids, %updates axis 0
+    %y = prim.scatter add %zeros, %ids, %updates axis 0
         : (tensor<3xf32>, tensor<3xi64>, tensor<3xf32>) -> tensor<3xf32>
     ```
   }];
-  let arguments = (ins Prim_Tensor:$input, Prim_Tensor:$indices, Prim_Tensor:$updates, I64Attr:$axis);
-  let assemblyFormat = "operands `axis` $axis" # typeSuffix;
+  let arguments = (ins Prim_BinaryKind:$kind, Prim_Tensor:$input, Prim_Tensor:$indices, Prim_Tensor:$updates,
+                       I64Attr:$axis);
+  let assemblyFormat = "$kind operands `axis` $axis" # typeSuffix;
   let hasVerifier = 1;
 }
 

@@ -154,7 +154,9 @@ LogicalResult BinaryOp::verify() {
   ElementType element = specOf(getType()).element;
   bool needsNumbers = llvm::is_contained(
       {BinaryKind::Sub, BinaryKind::Div, BinaryKind::Rem}, getKind());
-  if (getKind() == (isFloat(element) ? BinaryKind::Xor : BinaryKind::Pow) ||
+  bool needsFloats =
+      getKind() == BinaryKind::Pow || getKind() == BinaryKind::Atan2;
+  if ((isFloat(element) ? getKind() == BinaryKind::Xor : needsFloats) ||
       (needsNumbers && element == ElementType::Bool)) // (C1)
     return violation(getLoc(), "{0} is not defined on {1}",
                      stringifyEnum(getKind()), element);
@@ -279,7 +281,12 @@ LogicalResult GatherOp::inferReturnTypes(MLIRContext *context, MaybeLoc loc,
       types);
 }
 
-LogicalResult ScatterAddOp::verify() {
+LogicalResult ScatterOp::verify() {
+  if (!llvm::is_contained({BinaryKind::Add, BinaryKind::Max, BinaryKind::Min},
+                          getKind())) // (C2)
+    return violation(getLoc(),
+                     "a scatter must add, or take a max or min, but got {0}",
+                     stringifyEnum(getKind()));
   GatherOp::Properties gather;
   gather.axis = getAxisAttr();
   SmallVector<Type, 1> gathered;

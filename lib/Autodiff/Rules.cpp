@@ -28,7 +28,7 @@ bool autodiff::carriesGradient(OpOperand &operand) {
         return isFloat(specOf(op.getType()).element) ||
                !isFloat(specOf(op.getInput()).element);
       })
-      .Case<GatherOp, ScatterAddOp>([&](auto) { return position != 1; })
+      .Case<GatherOp, ScatterOp>([&](auto) { return position != 1; })
       .Case([&](CustomGradientOp) { return position != 0; })
       .Default(true);
 }
@@ -41,12 +41,6 @@ static Tensor repeat(Tensor x, const Shape &shape, ArrayRef<int64_t> axes) {
       scope.loc,
       getTensorType(scope.builder.getContext(), {x.element(), shape}),
       TensorScope::unwrap(x), axes));
-}
-
-static Tensor reduceAway(Reduction reduction, Tensor x,
-                         ArrayRef<int64_t> axes) {
-  return reshape(reduce(reduction, x, axes),
-                 x.shape().pick(otherAxes(axes, x.rank())));
 }
 
 /// The sum of `x` where `isInside` is false.
@@ -104,6 +98,7 @@ struct Rule {
   Tensor operator()(SliceOp op) const;
   Tensor operator()(PadOp op) const;
   Tensor operator()(ConcatOp op) const;
+  Tensor operator()(ScatterOp op) const;
   Tensor operator()(ReduceOp op) const;
   Tensor operator()(ReduceWindowOp op) const;
   Tensor operator()(MatMulOp op) const;
@@ -122,12 +117,10 @@ struct Rule {
   }
 
   Tensor operator()(GatherOp op) const {
-    return cast(scatterAdd(full({computeType(x.element()), x.shape()}, 0),
-                           operands[1], widen(dy), op.getAxis()),
+    return cast(scatter(Reduction::Sum,
+                        full({computeType(x.element()), x.shape()}, 0),
+                        operands[1], widen(dy), op.getAxis()),
                 x.element());
-  }
-  Tensor operator()(ScatterAddOp op) const {
-    return position == 0 ? dy : gather(dy, operands[1], op.getAxis());
   }
 
   Tensor operator()(UnfoldOp op) const {
@@ -224,6 +217,8 @@ Tensor Rule::operator()(BinaryOp op) const {
     Tensor base = where(isZero * equal(rhs, 0), 1, lhs);
     return dy * (rhs * pow(base, rhs - 1));
   }
+  case BinaryKind::Atan2:
+    return dy * ((isLeft ? rhs : -lhs) / (lhs * lhs + rhs * rhs));
   case BinaryKind::Xor:
     break;
   }
@@ -261,6 +256,22 @@ Tensor Rule::operator()(ConcatOp op) const {
   for (Tensor earlier : ArrayRef(operands).take_front(position))
     start = start + earlier.dim(op.getAxis());
   return slice(dy, op.getAxis(), start, x.dim(op.getAxis()));
+}
+
+Tensor Rule::operator()(ScatterOp op) const {
+  auto atUpdates = [&](Tensor whole) {
+    return gather(whole, operands[1], op.getAxis());
+  };
+  if (op.getKind() == BinaryKind::Add)
+    return position == 0 ? dy : atUpdates(dy);
+  // Winners share, as in a reduction.
+  Tensor inputWins = equal(operands[0], y),
+         updateWins = equal(operands[2], atUpdates(y));
+  Tensor share =
+      dy / scatter(Reduction::Sum, cast(inputWins, y.element()), operands[1],
+                   cast(updateWins, y.element()), op.getAxis());
+  return position == 0 ? where(inputWins, share, 0)
+                       : where(updateWins, atUpdates(share), 0);
 }
 
 Tensor Rule::operator()(ReduceOp op) const {
@@ -319,7 +330,7 @@ Tensor autodiff::applyRule(OpOperand &operand, Tensor cotangent) {
             TensorScope::wrap(op->getResult(0)), cotangent};
   return llvm::TypeSwitch<mlir::Operation *, Tensor>(op)
       .Case<UnaryOp, BinaryOp, SelectOp, CastOp, BroadcastOp, ReshapeOp,
-            TransposeOp, SliceOp, PadOp, ConcatOp, GatherOp, ScatterAddOp,
+            TransposeOp, SliceOp, PadOp, ConcatOp, GatherOp, ScatterOp,
             UnfoldOp, ReduceOp, ReduceWindowOp, OverlapAddOp, MatMulOp, ConvOp,
             ConvFilterGradOp>(rule)
       .Default([](mlir::Operation *other) -> Tensor {

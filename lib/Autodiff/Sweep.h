@@ -9,6 +9,7 @@
 
 #include "Activity.h"
 
+#include "graft/Operators/ControlFlow.h"
 #include "graft/Operators/TensorScope.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"

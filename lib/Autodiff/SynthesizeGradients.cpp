@@ -72,6 +72,21 @@ func::FuncOp Differentiator::backwardOf(func::FuncOp function,
   return backward;
 }
 
+/// A seed may have a size that the body measures, so the views that give it
+/// that size are made again at `builder`, after the body.
+static Value afterMeasuring(Value seed, OpBuilder &builder) {
+  Operation *view = seed.getDefiningOp();
+  if (!isa_and_present<prim::BroadcastOp, prim::ReshapeOp>(view) ||
+      llvm::none_of(prim::shapeOf(seed), [](Dim size) {
+        return llvm::any_of(size.names(), isMeasuredName);
+      }))
+    return seed;
+  IRMapping mapping;
+  mapping.map(view->getOperand(0),
+              afterMeasuring(view->getOperand(0), builder));
+  return builder.clone(*view, mapping)->getResult(0);
+}
+
 void Differentiator::expand(prim::GradOp op) {
   blamed = op.getLoc();
   require(op.getParameters().empty(),
@@ -80,13 +95,15 @@ void Differentiator::expand(prim::GradOp op) {
   Operation *yield = body.getTerminator();
   OpBuilder builder(yield);
   TensorScope scope(builder, prim::withMark(op.getLoc(), prim::Mark::Backward));
+  Values seeds = llvm::map_to_vector(
+      op.getSeeds(), [&](Value seed) { return afterMeasuring(seed, builder); });
   // The sweep runs on the body's own arguments, which stay distinct where one
   // value is passed twice.
   yield->insertOperands(
       0,
       Sweep::run(*this, body.getArguments(),
                  joined(yield->getOperands().take_front(op.getSeeds().size())),
-                 joined(op.getSeeds())));
+                 seeds));
 
   IRRewriter rewriter(op);
   rewriter.inlineBlockBefore(&body, op, op.getInputs());

@@ -44,8 +44,14 @@ static std::string withExtension(StringRef file, StringRef extension) {
 
 static Error checkApplicable(StringRef file, const Settings &settings,
                              bool isNNVM) {
-  if (!isNNVM &&
-      (settings.training.isTraining || !settings.training.gradients.empty()))
+  if (isNNVM)
+    return Error::success();
+  const NNVMOptions &nnvm = settings.nnvm;
+  if (!nnvm.outputs.empty() || !nnvm.images.empty() ||
+      nnvm.ignoresUnknownAttributes)
+    return inputError(file, "--output, --image and --ignore-unknown-attrs "
+                            "apply only to NNVM graphs");
+  if (nnvm.training.isTraining || !nnvm.training.gradients.empty())
     return inputError(file,
                       "--train and --grad apply only to NNVM graphs; a Graft "
                       "graph has GradOperation, and 'train' in its imports");
@@ -75,7 +81,11 @@ static Expected<InputSpecs> specsForNNVM(StringRef file, InputSpecs specs,
     if (!names.contains(name))
       return unknownDimension(file, name, names.getArrayRef());
 
-  for (const auto &[name, sample] : settings.samples) {
+  for (auto [name, sample] : settings.samples) {
+    // The importer wants an image as the network sees it.
+    if (settings.nnvm.images.contains(name) && sample.shape->size() == 4)
+      std::rotate(sample.shape->begin() + 1, sample.shape->end() - 1,
+                  sample.shape->end());
     PartialSpec &spec = specs[name];
     spec = {spec.element ? spec.element : sample.element,
             spec.shape ? spec.shape : sample.shape};
@@ -92,6 +102,27 @@ Compilation::Compilation()
   context->printOpOnDiagnostic(false);
 }
 
+Error Compilation::readWeights(StringRef file) {
+  Expected<NamedTensors> tensors = readTensors(sources.emplace_back(file));
+  if (!tensors)
+    return tensors.takeError();
+  for (auto &[key, tensor] : *tensors)
+    weights.insert_or_assign(key, std::move(tensor));
+  return Error::success();
+}
+
+Error Compilation::readWeightsBeside(StringRef file, const NNVMOptions &nnvm) {
+  std::vector<std::string> found = findParamsBeside(file);
+  if (found.size() > 1)
+    nnvm.note(formatv("{0} files of weights lie beside it, from {1} to {2}; "
+                      "choose one with --params",
+                      found.size(), quote(found.front()), quote(found.back())));
+  if (found.size() != 1)
+    return Error::success();
+  nnvm.note("taking the weights from " + quote(found.front()));
+  return readWeights(found.front());
+}
+
 Error Compilation::readGraph(StringRef text, StringRef file,
                              const InputSpecs &inputs,
                              const Settings &settings) {
@@ -105,8 +136,11 @@ Error Compilation::readGraph(StringRef text, StringRef file,
   if (Error error = checkApplicable(file, settings, isNNVM))
     return error;
   if (isNNVM) {
+    if (sources.size() == 1)
+      if (Error error = readWeightsBeside(file, settings.nnvm))
+        return error;
     Expected<InputSpecs> specs = specsForNNVM(file, inputs, settings);
-    return specs ? importNNVM(*document, *specs, weights, settings.training,
+    return specs ? importNNVM(*document, *specs, weights, settings.nnvm,
                               context.get())
                        .moveInto(module)
                  : specs.takeError();
@@ -233,14 +267,9 @@ Expected<Compilation> Compilation::open(StringRef file,
     compilation.statedInputs = inputs;
   }
   compilation.sources = {file.str()};
-  for (const std::string &weightsPath : weightsPaths) {
-    Expected<NamedTensors> tensors =
-        readTensors(compilation.sources.emplace_back(weightsPath));
-    if (!tensors)
-      return tensors.takeError();
-    for (auto &[key, tensor] : *tensors)
-      compilation.weights.insert_or_assign(key, std::move(tensor));
-  }
+  for (const std::string &weightsPath : weightsPaths)
+    if (Error error = compilation.readWeights(weightsPath))
+      return error;
 
   if (Error error = isIR ? compilation.readIR(text, file)
                          : compilation.readGraph(text, file, inputs, settings))

@@ -141,14 +141,15 @@ static FailureOr<Value> applyOperator(ImplicitLocOpBuilder &builder,
     return builder.emitError("the operator " + quote(name) +
                              " is not supported");
   if (Error error =
-          Node::configure(*entry, attributes, inputs.size()).takeError())
+          Node::configure(*entry, attributes, inputs.size(), 0).takeError())
     return builder.emitError(llvm::toString(std::move(error)));
   NamedAttrList options;
   for (const auto &[key, text] : attributes)
     options.append(key, builder.getStringAttr(text));
   return OperatorOp::create(builder, builder.getType<AnyType>(),
                             table.qualifiedName(*entry), inputs,
-                            options.getDictionary(builder.getContext()))
+                            options.getDictionary(builder.getContext()),
+                            /*subgraphsCount=*/0)
       .getResult(0);
 }
 

@@ -5,6 +5,10 @@ graft_library(GraftImport
   GraphImports.cpp
   GraphScope.cpp
   NNVM.cpp
+  NodeOrder.cpp
+  ParamsBeside.cpp
   Symbol.cpp
+  SymbolEdits.cpp
+  Unsupported.cpp
 
   LINK GraftGraftDialect GraftOperators GraftWeights MLIRFuncDialect)

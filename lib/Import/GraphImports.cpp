@@ -3,6 +3,7 @@
 #include "GraphScope.h"
 
 #include "NNVMFunction.h"
+#include "SymbolEdits.h"
 #include "graft/Support/Files.h"
 #include "graft/Weights/TensorFiles.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -24,6 +25,7 @@ private:
   FailureOr<std::string> readPath(const Json &value, StringRef key);
   FailureOr<std::vector<std::string>> readNames(const Json &value,
                                                 StringRef key) const;
+  LogicalResult readFlag(StringRef key, bool &flag) const;
   LogicalResult readSymbol();
   LogicalResult readWeights();
   LogicalResult readInputs();
@@ -78,6 +80,14 @@ ImportReader::readNames(const Json &value, StringRef key) const {
     names.push_back(*item.as<std::string>());
   }
   return names;
+}
+
+LogicalResult ImportReader::readFlag(StringRef key, bool &flag) const {
+  const Json *value = description.find(key);
+  if (value && !scope.expect<bool>(*value, "'" + key + "'", "true or false"))
+    return failure();
+  flag = value && *value->as<bool>();
+  return success();
 }
 
 LogicalResult ImportReader::readSymbol() {
@@ -163,33 +173,25 @@ LogicalResult ImportReader::readOutputs() {
                            : std::vector{*listed->as<std::string>()};
   if (!names)
     return failure();
-  symbol.heads.clear();
-  for (const std::string &output : *names) {
-    std::optional<nnvm::Edge> head = symbol.findOutput(output);
-    if (!head)
-      return scope.error(
-          *listed,
-          "the graph has no node " + quote(output) + " to be an output" +
-              suggest(output,
-                      llvm::map_to_vector(symbol.nodes, [](const auto &node) {
-                        return StringRef(node.name);
-                      })));
-    symbol.heads.push_back(*head);
-  }
+  if (Error error = nnvm::chooseHeads(symbol, *names))
+    return scope.error(*listed, llvm::toString(std::move(error)));
   return success();
 }
 
 LogicalResult ImportReader::run(OpBuilder &builder) {
-  if (failed(scope.checkObject(
-          description, "the import " + quote(name), {"graph"},
-          {"params", "inputs", "output", "train", "parameters_of"})))
+  if (failed(scope.checkObject(description, "the import " + quote(name),
+                               {"graph"},
+                               {"params", "inputs", "output", "train",
+                                "parameters_of", "ignore_unknown_attrs"})))
     return failure();
-  const Json *train = description.find("train");
-  if ((train && !scope.expect<bool>(*train, "'train'", "true or false")) ||
+  bool ignoresUnknown = false;
+  if (failed(readFlag("train", embedding.isTraining)) ||
+      failed(readFlag("ignore_unknown_attrs", ignoresUnknown)) ||
       failed(readSymbol()) || failed(readWeights()) || failed(readInputs()) ||
       failed(readOutputs()))
     return failure();
-  embedding.isTraining = train && *train->as<bool>();
+  if (ignoresUnknown)
+    nnvm::dropUnknownAttributes(symbol);
   auto function = func::FuncOp::create(builder, scope.locate(description), name,
                                        builder.getFunctionType({}, {}));
   function.setPrivate();

@@ -5,12 +5,14 @@
 #include "Graft/Diagnostics.h"
 #include "Graft/Ops.h"
 #include "NNVMFunction.h"
+#include "NodeOrder.h"
 #include "Prim/Marks.h"
 #include "Symbol.h"
+#include "SymbolEdits.h"
+#include "Unsupported.h"
 #include "graft/Operators/MXNet.h"
 #include "graft/Operators/Node.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
@@ -22,15 +24,16 @@ class Importer {
 public:
   /// `embedding` is null for a graph that stands alone.
   Importer(const Symbol &symbol, StringRef path, const InputSpecs &inputs,
-           const WeightStore &weights, const TrainingOptions &training,
+           const WeightStore &weights, const NNVMOptions &options,
            const Embedding *embedding, MLIRContext *context)
       : symbol(symbol), path(path), inputs(inputs), weights(weights),
-        training(training), embedding(embedding), builder(context),
-        isLive(symbol.nodes.size()), isWeight(symbol.nodes.size()),
+        options(options), training(options.training), embedding(embedding),
+        builder(context), isWeight(symbol.nodes.size()),
         results(symbol.nodes.size()), outputCounts(symbol.nodes.size(), 1) {}
 
   OwningOpRef<ModuleOp> buildModule();
   LogicalResult buildFunction(func::FuncOp function);
+  LogicalResult buildSubgraph(Region &region, Location loc);
 
 private:
   Location locate(const SymbolNode &node) {
@@ -48,12 +51,21 @@ private:
   LogicalResult checkEdge(const Edge &edge, Location loc);
   FailureOr<PartialSpec> readHints(const SymbolNode &node);
   FailureOr<Value> importVariable(size_t index);
-  ValueRange importOperator(size_t index);
+  FailureOr<ValueRange> importOperator(size_t index);
   Value importWeight(const SymbolNode &node, const TensorSpec &spec);
   /// Imports the live nodes into `body`, and gives the heads.
   FailureOr<SmallVector<Value>> importNodes();
+  void noteUnusedWeights();
   LogicalResult requestGradients(func::FuncOp entry);
   AttributeMap attributesOf(const SymbolNode &node) const;
+  /// What `--shape` says of an operator without inputs, such as `_zeros`.
+  const PartialSpec *statedResult(const SymbolNode &node) const {
+    const auto *stated = inputs.find(node.name);
+    return node.inputs.empty() && stated != inputs.end() &&
+                   !stated->second.element
+               ? &stated->second
+               : nullptr;
+  }
   bool isDifferentiated(StringRef variable) const {
     return llvm::is_contained(training.gradients, variable);
   }
@@ -66,6 +78,7 @@ private:
   StringRef path;
   const InputSpecs &inputs;
   const WeightStore &weights;
+  const NNVMOptions &options;
   const TrainingOptions &training;
   const Embedding *embedding;
   OpBuilder builder;
@@ -80,21 +93,18 @@ private:
   /// MXNet binds variables by name, so those of one name are one tensor.
   llvm::StringMap<Value> variables;
   llvm::StringSet<> assigned;
+  llvm::StringMap<SmallVector<VariableUse>> uses;
   SmallVector<DictionaryAttr> argumentAttrs;
 };
 } // namespace
 
 void Importer::markLive() {
-  for (const Edge &head : symbol.heads)
-    isLive.set(head.node);
   // One that no head reads has a gradient of zero.
+  SmallVector<size_t> differentiated;
   for (auto [index, node] : llvm::enumerate(symbol.nodes))
     if (node.isVariable() && isDifferentiated(node.name))
-      isLive.set(index);
-  for (size_t index : llvm::reverse(llvm::seq(symbol.nodes.size())))
-    if (isLive[index])
-      for (const Edge &input : symbol.nodes[index].inputs)
-        isLive.set(input.node);
+      differentiated.push_back(index);
+  isLive = findLive(symbol, differentiated);
 }
 
 LogicalResult Importer::checkNames() {
@@ -107,6 +117,10 @@ LogicalResult Importer::checkNames() {
   };
   for (StringRef name : inputs.keys())
     if (!known.contains(name) &&
+        llvm::none_of(symbol.nodes,
+                      [&](const SymbolNode &node) {
+                        return node.name == name && statedResult(node);
+                      }) &&
         !(training.takesSeeds &&
           name.split('.').first == GraftDialect::seedsName))
       return missing(name, "be an input");
@@ -131,15 +145,13 @@ LogicalResult Importer::checkSupported() {
         !node.isVariable() && !table.find(node.op))
       missing[node.op].push_back(&node);
 
-  auto known = llvm::map_to_vector(
-      table.getEntries(), [](const auto &entry) { return entry.name; });
   for (const auto &[op, nodes] : missing) {
     InFlightDiagnostic error = emitError(locate(*nodes.front()))
                                << "the operator " << quote(op)
                                << " is not supported";
     if (nodes.size() > 1)
       error << " (" << nodes.size() << " nodes use it)";
-    error << suggest(op, known);
+    error << explainUnsupported(*nodes.front());
   }
   return success(missing.empty());
 }
@@ -163,20 +175,27 @@ AttributeMap Importer::attributesOf(const SymbolNode &node) const {
 
 LogicalResult Importer::checkOperator(size_t index) {
   const SymbolNode &node = symbol.nodes[index];
-  Expected<Node> configured =
-      Node::configure(*mxnet::operators().find(node.op), attributesOf(node),
-                      node.inputs.size());
-  if (!configured)
-    return emitError(locate(node), llvm::toString(configured.takeError()));
+  const OperatorTable::Entry &entry = *mxnet::operators().find(node.op);
+  Expected<Node> configured = Node::configure(
+      entry, attributesOf(node), node.inputs.size(), node.subgraphs.size());
+  if (!configured) {
+    InFlightDiagnostic error =
+        emitError(locate(node), llvm::toString(configured.takeError()));
+    if (!unknownAttributes(entry, node.attributes).empty())
+      error << (embedding ? " ('ignore_unknown_attrs' in the import ignores it)"
+                          : " (--ignore-unknown-attrs ignores it)");
+    return error;
+  }
   outputCounts[index] = configured->outputCount();
   for (auto [position, edge] : llvm::enumerate(node.inputs)) {
-    if (failed(checkEdge(edge, locate(node))))
-      return failure();
     if (configured->input(position).isWeight)
       isWeight.set(edge.node);
-    if (!configured->input(position).isAssigned)
-      continue;
     const SymbolNode &target = symbol.nodes[edge.node];
+    bool assigns = configured->input(position).isAssigned;
+    if (target.isVariable())
+      uses[target.name].push_back({index, edge.version, assigns});
+    if (!assigns)
+      continue;
     if (!target.isVariable() || inputs.contains(target.name) ||
         variables.contains(target.name))
       return emitError(locate(node))
@@ -247,36 +266,55 @@ FailureOr<Value> Importer::importVariable(size_t index) {
   bool looksLikeWeight = isWeight[index] ||
                          node.attributes.contains("__lr_mult__") ||
                          node.attributes.contains("__init__");
-  if (input == inputs.end() &&
-      (embedding || looksLikeWeight || !spec.completeShape()))
+  // A shape in the file makes an input only if the user names none.
+  if (input == inputs.end() && (embedding || looksLikeWeight ||
+                                !spec.completeShape() || !inputs.empty()))
     return Value(UnboundOp::create(builder, locate(node),
                                    getTypeFor(context, spec), node.name,
                                    looksLikeWeight, embedding != nullptr));
+  if (input == inputs.end())
+    options.note(
+        formatv("{0} is an input, of the shape {1} that the file gives it",
+                quote(node.name), *spec.completeShape()));
   argumentAttrs.push_back(named(node.name));
   return body->addArgument(getTypeFor(context, spec), locate(node));
 }
 
-ValueRange Importer::importOperator(size_t index) {
+FailureOr<ValueRange> Importer::importOperator(size_t index) {
   const SymbolNode &node = symbol.nodes[index];
-  NamedAttrList options;
+  MLIRContext *context = builder.getContext();
+  NamedAttrList attributes;
   for (const auto &[name, text] : attributesOf(node))
-    options.append(name, builder.getStringAttr(text));
+    attributes.append(name, builder.getStringAttr(text));
   Location loc = locate(node);
   if (auto hint = node.attributes.find("__force_mirroring__");
       hint != node.attributes.end() &&
       AttributeSyntax<bool>::parse(hint->second).value_or(false))
     loc = prim::withMark(loc, prim::Mark::Recompute);
 
-  auto operands = llvm::map_to_vector(node.inputs, [&](const Edge &edge) {
-    return results[edge.node][edge.output];
-  });
-  SmallVector<Type> unknown(outputCounts[index],
-                            getTypeFor(builder.getContext(), {}));
+  SmallVector<Value> operands;
+  for (const Edge &edge : node.inputs) {
+    if (failed(checkEdge(edge, locate(node))))
+      return failure();
+    operands.push_back(results[edge.node][edge.output]);
+  }
+  const PartialSpec *stated = statedResult(node);
+  SmallVector<Type> types(
+      outputCounts[index],
+      getTypeFor(context, stated ? *stated : PartialSpec()));
   const OperatorTable &table = mxnet::operators();
-  return OperatorOp::create(builder, loc, unknown,
-                            table.qualifiedName(*table.find(node.op)), operands,
-                            options.getDictionary(builder.getContext()))
-      .getResults();
+  auto op = OperatorOp::create(
+      builder, loc, types, table.qualifiedName(*table.find(node.op)), operands,
+      attributes.getDictionary(context), node.subgraphs.size());
+
+  NNVMOptions inner;
+  inner.training.isTraining = training.isTraining;
+  for (auto [subgraph, region] :
+       llvm::zip_equal(node.subgraphs, op.getSubgraphs()))
+    if (failed(Importer(subgraph, path, {}, {}, inner, embedding, context)
+                   .buildSubgraph(region, loc)))
+      return failure();
+  return ValueRange(op.getResults());
 }
 
 FailureOr<SmallVector<Value>> Importer::importNodes() {
@@ -287,12 +325,25 @@ FailureOr<SmallVector<Value>> Importer::importNodes() {
     if (!symbol.nodes[index].isVariable() && failed(checkOperator(index)))
       return failure();
 
+  std::vector<size_t> order = orderNodes(symbol, isLive, uses);
+  if (order.size() < isLive.count()) {
+    for (size_t index : order)
+      isLive.reset(index);
+    return emitError(
+        locate(symbol.nodes[isLive.find_first()]),
+        "the versions on the edges make this node wait for itself");
+  }
+
   builder.setInsertionPointToEnd(body);
-  for (size_t index : isLive.set_bits()) {
+  for (size_t index : order) {
     if (!symbol.nodes[index].isVariable()) {
-      results[index] = importOperator(index);
-      continue;
+      std::optional<ValueRange> outputs = importOperator(index);
+      if (!outputs)
+        return failure();
+      results[index] = *outputs;
     }
+    if (!results[index].empty())
+      continue;
     Value &variable = variables[symbol.nodes[index].name];
     if (!variable)
       variable = importVariable(index).value_or(Value());
@@ -313,6 +364,27 @@ FailureOr<SmallVector<Value>> Importer::importNodes() {
                               : value);
   }
   return heads;
+}
+
+void Importer::noteUnusedWeights() {
+  std::vector<std::string> unused;
+  for (StringRef name : weights.keys())
+    if (!variables.contains(name))
+      unused.push_back(quote(name));
+  size_t count = unused.size();
+  constexpr size_t mostNamed = 3;
+  if (count > mostNamed + 1) {
+    unused.resize(mostNamed);
+    unused.push_back(formatv("{0} more", count - mostNamed));
+  }
+  if (count > 0)
+    options.note(
+        formatv("the graph does not use the weight{0} {1}{2}",
+                count == 1 ? "" : "s", listOf(unused, "and"),
+                count < weights.size()
+                    ? ""
+                    : "; if Gluon's save_parameters wrote them, use export "
+                      "instead, which keeps the graph's names"));
 }
 
 LogicalResult Importer::requestGradients(func::FuncOp entry) {
@@ -347,6 +419,7 @@ OwningOpRef<ModuleOp> Importer::buildModule() {
   std::optional<SmallVector<Value>> heads = importNodes();
   if (!heads || failed(requestGradients(entry)))
     return nullptr;
+  noteUnusedWeights();
   func::ReturnOp::create(builder, start, *heads);
   entry.setType(builder.getFunctionType(body->getArgumentTypes(),
                                         ValueRange(*heads).getTypes()));
@@ -377,26 +450,61 @@ LogicalResult Importer::buildFunction(func::FuncOp function) {
   return success();
 }
 
+LogicalResult Importer::buildSubgraph(Region &region, Location loc) {
+  body = &region.emplaceBlock();
+  for (auto [index, node] : llvm::enumerate(symbol.nodes))
+    if (node.isVariable())
+      results[index] = {
+          variables[node.name] = body->addArgument(
+              getTypeFor(builder.getContext(), {}), locate(node))};
+  std::optional<SmallVector<Value>> heads = importNodes();
+  if (heads)
+    HeadsOp::create(builder, loc, *heads);
+  return success(heads.has_value());
+}
+
 LogicalResult nnvm::importAsFunction(const Symbol &symbol, StringRef path,
                                      const Embedding &embedding,
                                      const WeightStore &weights,
                                      func::FuncOp function) {
-  return Importer(symbol, path, {}, weights, {embedding.isTraining, {}},
-                  &embedding, function.getContext())
+  NNVMOptions options;
+  options.training.isTraining = embedding.isTraining;
+  return Importer(symbol, path, {}, weights, options, &embedding,
+                  function.getContext())
       .buildFunction(function);
 }
 
-Expected<OwningOpRef<ModuleOp>>
-graft::importNNVM(const JsonDocument &document, const InputSpecs &inputs,
-                  const WeightStore &weights, const TrainingOptions &training,
-                  MLIRContext *context) {
+static Error applyOptions(Symbol &symbol, InputSpecs &inputs,
+                          const NNVMOptions &options) {
+  if (options.ignoresUnknownAttributes)
+    if (std::vector<std::string> names = dropUnknownAttributes(symbol);
+        !names.empty())
+      options.note("ignoring " +
+                   listOf(llvm::map_to_vector(names, quote), "and"));
+  if (!options.outputs.empty())
+    if (Error error = chooseHeads(symbol, options.outputs))
+      return error;
+  for (const auto &[name, image] : options.images)
+    if (Error error = takeFrames(symbol, name, image, inputs[name]))
+      return error;
+  return Error::success();
+}
+
+Expected<OwningOpRef<ModuleOp>> graft::importNNVM(const JsonDocument &document,
+                                                  const InputSpecs &inputs,
+                                                  const WeightStore &weights,
+                                                  const NNVMOptions &options,
+                                                  MLIRContext *context) {
   Expected<Symbol> symbol = readSymbol(document);
   if (!symbol)
     return symbol.takeError();
+  InputSpecs edited = inputs;
+  if (Error error = applyOptions(*symbol, edited, options))
+    return inputError(document.path(), llvm::toString(std::move(error)));
   context->loadDialect<GraftDialect, func::FuncDialect>();
   OwningOpRef<ModuleOp> module;
   if (Error error = collectDiagnostics(context, [&] {
-        module = Importer(*symbol, document.path(), inputs, weights, training,
+        module = Importer(*symbol, document.path(), edited, weights, options,
                           nullptr, context)
                      .buildModule();
         return success(static_cast<bool>(module));

@@ -1,6 +1,8 @@
 //===- Symbol.cpp - Read an NNVM graph file -------------------------------===//
 
 #include "Symbol.h"
+
+#include "SymbolEdits.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace graft;
@@ -9,9 +11,12 @@ using namespace graft::nnvm;
 namespace {
 class SymbolReader {
 public:
-  explicit SymbolReader(const JsonDocument &document) : document(document) {}
+  SymbolReader(const JsonDocument &document, bool hasNumpyShapes)
+      : document(document) {
+    symbol.hasNumpyShapes = hasNumpyShapes;
+  }
 
-  Expected<Symbol> read();
+  Expected<Symbol> read(const Json &root);
 
 private:
   Error error(const Json &at, const Twine &message) const {
@@ -36,6 +41,8 @@ private:
   Error readEdges(const Json &object, StringRef key,
                   std::vector<Edge> &edges) const;
   Error readAttributes(const Json &object, AttributeMap &attributes) const;
+  Error readControlDependencies(const Json &object, SymbolNode &node) const;
+  Error readSubgraphs(const Json &object, SymbolNode &node) const;
   Error readNode(const Json &object);
 
   const JsonDocument &document;
@@ -77,7 +84,8 @@ Error SymbolReader::readEdges(const Json &object, StringRef key,
       return error(item, formatv("'{0}' can refer only to the {1} nodes before "
                                  "it, but refers to node {2}",
                                  key, symbol.nodes.size(), index(0)));
-    edges.push_back({index(0), index(1), document.position(item)});
+    edges.push_back({index(0), index(1), document.position(item),
+                     parts->size() == 3 ? index(2) : 0});
   }
   return Error::success();
 }
@@ -109,6 +117,38 @@ Error SymbolReader::readAttributes(const Json &object,
   return Error::success();
 }
 
+Error SymbolReader::readControlDependencies(const Json &object,
+                                            SymbolNode &node) const {
+  if (!object.find("control_deps"))
+    return Error::success();
+  auto items = member<Json::Array>(object, "control_deps", "an array");
+  if (!items)
+    return items.takeError();
+  for (const Json &item : *items) {
+    const auto *index = item.as<int64_t>();
+    if (!index || *index < 0 || *index >= std::ssize(symbol.nodes))
+      return error(item, "each of 'control_deps' must be the number of an "
+                         "earlier node, but got " +
+                             item.describe());
+    node.controlDependencies.push_back(*index);
+  }
+  return Error::success();
+}
+
+Error SymbolReader::readSubgraphs(const Json &object, SymbolNode &node) const {
+  if (!object.find("subgraphs"))
+    return Error::success();
+  auto items = member<Json::Array>(object, "subgraphs", "an array");
+  if (!items)
+    return items.takeError();
+  for (const Json &item : *items)
+    if (Error failure = SymbolReader(document, symbol.hasNumpyShapes)
+                            .read(item)
+                            .moveInto(node.subgraphs.emplace_back()))
+      return failure;
+  return Error::success();
+}
+
 Error SymbolReader::readNode(const Json &object) {
   subject = formatv("node {0}: ", symbol.nodes.size());
   if (!object.as<Json::Object>())
@@ -123,8 +163,9 @@ Error SymbolReader::readNode(const Json &object) {
   if (op->empty())
     return error(object, "'op' must not be empty");
 
-  SymbolNode node{
-      *name, *op == "null" ? "" : *op, {}, {}, document.position(object)};
+  SymbolNode node{*name, *op == "null" ? "" : *op,  {},
+                  {},    document.position(object), {},
+                  {}};
   if (!node.isVariable())
     subject = "node " + quote(*name) + " (" + printable(*op) + "): ";
   if (Error failure = checkKeys(object, {"op", "name", "inputs", "attrs",
@@ -135,6 +176,10 @@ Error SymbolReader::readNode(const Json &object) {
     return failure;
   if (Error failure = readEdges(object, "inputs", node.inputs))
     return failure;
+  if (Error failure = readControlDependencies(object, node))
+    return failure;
+  if (Error failure = readSubgraphs(object, node))
+    return failure;
   if (node.isVariable() && !node.inputs.empty())
     return error(object, formatv("a variable must have no inputs, but got {0}",
                                  node.inputs.size()));
@@ -142,8 +187,7 @@ Error SymbolReader::readNode(const Json &object) {
   return Error::success();
 }
 
-Expected<Symbol> SymbolReader::read() {
-  const Json &root = document.root();
+Expected<Symbol> SymbolReader::read(const Json &root) {
   if (!root.find("nodes"))
     return error(root, "this is not an NNVM graph: it has no 'nodes'");
   auto nodes = member<Json::Array>(root, "nodes", "an array");
@@ -160,17 +204,31 @@ Expected<Symbol> SymbolReader::read() {
   if (symbol.heads.empty())
     return error(*root.find("heads"), "'heads' must name at least one output");
 
-  // A graph attribute is [type, value].
-  const Json *attributes = root.find("attrs");
-  const Json *numpy = attributes ? attributes->find("is_np_shape") : nullptr;
-  const auto *typed = numpy ? numpy->as<Json::Array>() : nullptr;
-  symbol.hasNumpyShapes =
-      typed && typed->size() == 2 && typed->back().asNumber().value_or(0) != 0;
   return std::move(symbol);
 }
 
+/// A graph attribute is `[type, value]`.
+static std::optional<double> graphAttribute(const Json &root, StringRef name) {
+  const Json *attributes = root.find("attrs");
+  const Json *attribute = attributes ? attributes->find(name) : nullptr;
+  const auto *typed = attribute ? attribute->as<Json::Array>() : nullptr;
+  return typed && typed->size() == 2 ? typed->back().asNumber() : std::nullopt;
+}
+
 Expected<Symbol> nnvm::readSymbol(const JsonDocument &document) {
-  return SymbolReader(document).read();
+  const Json &root = document.root();
+  Expected<Symbol> symbol =
+      SymbolReader(document,
+                   graphAttribute(root, "is_np_shape").value_or(0) != 0)
+          .read(root);
+  // Files have carried a version since 0.9.
+  constexpr double unmarked = 800, latest = 1e9;
+  if (symbol)
+    upgrade(*symbol,
+            static_cast<int64_t>(std::clamp(
+                graphAttribute(root, "mxnet_version").value_or(unmarked), 0.0,
+                latest)));
+  return symbol;
 }
 
 SmallVector<StringRef> Symbol::variableNames() const {

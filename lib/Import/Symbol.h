@@ -13,16 +13,22 @@ struct Edge {
   size_t node;
   size_t output;
   SourcePosition position;
+  /// For a variable: how many assignments come before this use, with its own.
+  size_t version = 0;
 };
+
+struct Symbol;
 
 struct SymbolNode {
   std::string name;
   /// Empty for a variable.
-  std::string op;
-  AttributeMap attributes;
-  /// All from earlier nodes.
-  std::vector<Edge> inputs;
+  std::string op = "";
+  AttributeMap attributes = {};
+  std::vector<Edge> inputs = {};
   SourcePosition position;
+  /// The nodes that must run before it, besides its inputs.
+  SmallVector<size_t, 0> controlDependencies = {};
+  std::vector<Symbol> subgraphs;
 
   bool isVariable() const { return op.empty(); }
 };
@@ -43,7 +49,8 @@ struct Symbol {
   std::optional<Edge> findOutput(StringRef name) const;
 };
 
-/// Checks the file's structure, but nothing that depends on operators.
+/// Checks the file's structure, but nothing that depends on operators, and
+/// upgrades an old one.
 Expected<Symbol> readSymbol(const JsonDocument &document);
 
 } // namespace graft::nnvm

@@ -1,4 +1,5 @@
 graft_library(GraftOperators
+  ControlFlow.cpp
   Datum.cpp
   Dimensions.cpp
   Elementwise.cpp
@@ -11,11 +12,22 @@ graft_library(GraftOperators
   TensorScope.cpp
   TypeFlow.cpp
   Functions/Activations.cpp
+  Functions/Boxes.cpp
+  Functions/Contraction.cpp
+  Functions/Ctc.cpp
+  Functions/Distributions.cpp
+  Functions/Elementary.cpp
+  Functions/Indexing.cpp
   Functions/Layers.cpp
+  Functions/LinearAlgebra.cpp
   Functions/Normalization.cpp
   Functions/Random.cpp
   Functions/Recurrent.cpp
+  Functions/Regions.cpp
+  Functions/Resampling.cpp
   Functions/Search.cpp
+  Functions/Shapes.cpp
+  Functions/Special.cpp
   Functions/TransposedConvolution.cpp
   MindSpore/Arrays.cpp
   MindSpore/Elementwise.cpp
@@ -26,12 +38,32 @@ graft_library(GraftOperators
   MindSpore/Table.cpp
   MXNet/Activations.cpp
   MXNet/Arithmetic.cpp
-  MXNet/Linear.cpp
+  MXNet/Attention.cpp
+  MXNet/Axes.cpp
+  MXNet/Boxes.cpp
+  MXNet/ControlFlow.cpp
+  MXNet/Convolution.cpp
+  MXNet/Creation.cpp
+  MXNet/Images.cpp
+  MXNet/Indexing.cpp
+  MXNet/Joining.cpp
+  MXNet/LinearAlgebra.cpp
   MXNet/Losses.cpp
+  MXNet/MultiBox.cpp
   MXNet/Normalization.cpp
+  MXNet/Optimizers.cpp
+  MXNet/Ordering.cpp
+  MXNet/Pooling.cpp
+  MXNet/Products.cpp
+  MXNet/Random.cpp
   MXNet/Recurrent.cpp
-  MXNet/Shapes.cpp
+  MXNet/Reductions.cpp
+  MXNet/Regions.cpp
+  MXNet/Resampling.cpp
+  MXNet/Reshaping.cpp
+  MXNet/Sequences.cpp
+  MXNet/Slicing.cpp
+  MXNet/Softmax.cpp
   MXNet/Table.cpp
-  MXNet/Windows.cpp
-
+  MXNet/Unary.cpp
   LINK GraftPrimDialect GraftSupport)

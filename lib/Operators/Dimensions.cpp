@@ -23,6 +23,20 @@ Tensor graft::sizeAs(Dim dim, ElementType element) {
               element);
 }
 
+Tensor graft::sizesAsVector(const Shape &sizes) {
+  if (sizes.isFixed()) {
+    Ints values = sizes.values();
+    return table({ElementType::I64, {sizes.rank()}},
+                 SmallVector<double>(values.begin(), values.end()));
+  }
+  return concat(llvm::map_to_vector(sizes,
+                                    [](Dim size) {
+                                      return reshape(
+                                          sizeAs(size, ElementType::I64), {1});
+                                    }),
+                0);
+}
+
 bool graft::assumeEqual(Dim lhs, Dim rhs) {
   if (provablyDiffer(lhs, rhs))
     return false;

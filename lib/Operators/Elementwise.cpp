@@ -63,7 +63,7 @@ Tensor graft::iota(Dim count) {
   return build<prim::IotaOp>({ElementType::I64, {count}});
 }
 
-static Shape commonShape(const Shape &lhs, const Shape &rhs) {
+Shape graft::commonShape(const Shape &lhs, const Shape &rhs) {
   Shape result = lhs.rank() >= rhs.rank() ? lhs : rhs;
   for (auto [size, left, right] : llvm::zip(
            llvm::reverse(result), llvm::reverse(lhs), llvm::reverse(rhs))) {
@@ -76,13 +76,13 @@ static Shape commonShape(const Shape &lhs, const Shape &rhs) {
 }
 
 static Tensor asTensor(Operand operand, Operand beside) {
-  return std::visit(llvm::makeVisitor([](Tensor tensor) { return tensor; },
-                                      [&](double number) {
-                                        return scalar(
-                                            number,
-                                            std::get<Tensor>(beside).element());
-                                      }),
-                    operand);
+  if (const auto *tensor = std::get_if<Tensor>(&operand))
+    return *tensor;
+  ElementType element = std::get<Tensor>(beside).element();
+  if (const auto *size = std::get_if<Dim>(&operand))
+    return sizeAs(*size, element);
+  const auto *whole = std::get_if<int>(&operand);
+  return scalar(whole ? *whole : std::get<double>(operand), element);
 }
 
 /// Brings two operands to one type, whose shape is at least `least`.
@@ -149,6 +149,9 @@ Tensor graft::pow(Operand base, Operand exponent) {
   return binary(BinaryKind::Pow, base, exponent);
 }
 
+Tensor graft::atan2(Operand y, Operand x) {
+  return binary(BinaryKind::Atan2, y, x);
+}
 Tensor graft::exclusiveOr(Operand lhs, Operand rhs) {
   return binary(BinaryKind::Xor, lhs, rhs);
 }
@@ -169,6 +172,14 @@ Tensor graft::operator>(Operand lhs, Operand rhs) {
 }
 Tensor graft::operator>=(Operand lhs, Operand rhs) {
   return compare(Comparison::Ge, lhs, rhs);
+}
+
+Tensor graft::operator!(Tensor x) { return equal(x, 0); }
+Tensor graft::operator&(Tensor lhs, Tensor rhs) {
+  return cast(lhs, ElementType::Bool) * cast(rhs, ElementType::Bool);
+}
+Tensor graft::operator|(Tensor lhs, Tensor rhs) {
+  return cast(lhs, ElementType::Bool) + cast(rhs, ElementType::Bool);
 }
 
 Tensor graft::where(Tensor condition, Operand onTrue, Operand onFalse) {

@@ -21,8 +21,20 @@ Tensor graft::withoutGradient(Tensor value, ArrayRef<Tensor> inputs) {
 
 Tensor graft::withGradient(Tensor value, Tensor input,
                            function_ref<Tensor(Tensor, Tensor)> rule) {
+  return withGradients(value, input, [&](Tensor cotangent, Tensor result) {
+    return Tensors{rule(cotangent, result)};
+  });
+}
+
+Tensor graft::straightThrough(Tensor value, Tensor input) {
+  return withGradient(value, input,
+                      [](Tensor cotangent, Tensor) { return cotangent; });
+}
+
+Tensor graft::withGradients(Tensor value, ArrayRef<Tensor> inputs,
+                            function_ref<Tensors(Tensor, Tensor)> rule) {
   TensorScope &scope = TensorScope::current();
-  prim::CustomGradientOp op = redirect(value, input);
+  prim::CustomGradientOp op = redirect(value, inputs);
   mlir::OpBuilder::InsertionGuard guard(scope.builder);
   mlir::Block *body = scope.builder.createBlock(
       &op.getRule(), {}, {op.getType(), op.getType()}, {scope.loc, scope.loc});

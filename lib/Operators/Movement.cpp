@@ -94,9 +94,3 @@ Tensor graft::gather(Tensor x, Tensor indices, int64_t axis) {
   return buildInferred<prim::GatherOp>(x, cast(indices, ElementType::I64),
                                        x.axis(axis));
 }
-
-Tensor graft::scatterAdd(Tensor x, Tensor indices, Tensor updates,
-                         int64_t axis) {
-  return build<prim::ScatterAddOp>(x.spec(), x, cast(indices, ElementType::I64),
-                                   updates, x.axis(axis));
-}

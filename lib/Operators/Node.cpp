@@ -5,18 +5,26 @@
 
 using namespace graft;
 
-static void refuseUnknownAttributes(const OperatorTable::Entry &entry,
-                                    const AttributeMap &attributes) {
+static SmallVector<StringRef>
+attributeNames(const OperatorTable::Entry &entry) {
   Schema schema;
   entry.create()->describe(schema);
-  SmallVector<StringRef> known(schema.getIgnored());
+  SmallVector<StringRef> names(schema.getIgnored());
   for (const Schema::Attribute &attribute : schema.getAttributes())
-    known.push_back(attribute.name);
+    names.push_back(attribute.name);
+  return names;
+}
+
+SmallVector<StringRef>
+graft::unknownAttributes(const OperatorTable::Entry &entry,
+                         const AttributeMap &attributes) {
+  SmallVector<StringRef> known = attributeNames(entry), unknown;
   for (StringRef name : llvm::make_first_range(attributes)) {
     bool isHint = name.starts_with("__") && name.ends_with("__");
     if (!isHint && !llvm::is_contained(known, name))
-      refuse("there is no attribute {0}{1}", quote(name), suggest(name, known));
+      unknown.push_back(name);
   }
+  return unknown;
 }
 
 void Node::assignInputs(size_t count) {
@@ -40,10 +48,12 @@ void Node::assignInputs(size_t count) {
 
 Expected<Node> Node::configure(const OperatorTable::Entry &entry,
                                const AttributeMap &attributes,
-                               size_t inputCount) {
+                               size_t inputCount, size_t subgraphCount) {
   return catchRefusal([&] {
     // First, so that a misspelt attribute is not reported as a missing one.
-    refuseUnknownAttributes(entry, attributes);
+    for (StringRef name : unknownAttributes(entry, attributes))
+      refuse("there is no attribute {0}{1}", quote(name),
+             suggest(name, attributeNames(entry)));
     Node node;
     node.definition = entry.create();
     Schema schema(&attributes);
@@ -51,6 +61,9 @@ Expected<Node> Node::configure(const OperatorTable::Entry &entry,
     node.declared = schema.getInputs();
     node.outputs = schema.getOutputCount();
     node.assignInputs(inputCount);
+    require(subgraphCount == schema.getSubgraphCount(),
+            "takes {0} subgraphs, but got {1}", schema.getSubgraphCount(),
+            subgraphCount);
     return node;
   });
 }

@@ -25,7 +25,7 @@ const OperatorTable::Entry *OperatorTable::findQualified(StringRef name) const {
 
 static std::string code(StringRef text) { return ("`" + text + "`").str(); }
 
-static void printEntry(const OperatorTable::Entry &entry, raw_ostream &os) {
+void graft::printReference(const OperatorTable::Entry &entry, raw_ostream &os) {
   Schema schema;
   entry.create()->describe(schema);
   os << "\n## " << code(entry.name) << "\n\n" << schema.getSummary() << "\n\n";
@@ -34,11 +34,14 @@ static void printEntry(const OperatorTable::Entry &entry, raw_ostream &os) {
     return code(input.name) + (input.isVariadic ? " (one or more)" : "") +
            (input.condition.empty() ? "" : " (" + input.condition.str() + ")");
   };
+  // An input that is absent with no condition belongs to a sibling operator.
+  auto inputs = llvm::filter_to_vector(
+      schema.getInputs(), [](const Schema::Input &input) {
+        return input.isPresent || !input.condition.empty();
+      });
   os << "- Inputs: "
-     << (schema.getInputs().empty()
-             ? "none"
-             : llvm::join(llvm::map_range(schema.getInputs(), spellInput),
-                          ", "))
+     << (inputs.empty() ? "none"
+                        : llvm::join(llvm::map_range(inputs, spellInput), ", "))
      << '\n';
   if (!entry.aliases.empty())
     os << "- Other names: "
@@ -56,11 +59,18 @@ static void printEntry(const OperatorTable::Entry &entry, raw_ostream &os) {
         attribute.summary);
 }
 
-void OperatorTable::printReference(raw_ostream &os) const {
+void graft::printNames(const OperatorTable::Entry &entry, raw_ostream &os) {
+  os << entry.name;
+  if (!entry.aliases.empty())
+    os << " (" << llvm::join(entry.aliases, ", ") << ')';
+  os << '\n';
+}
+
+SmallVector<const OperatorTable::Entry *> OperatorTable::sorted() const {
   SmallVector<const Entry *> sorted(llvm::make_pointer_range(entries));
   llvm::sort(sorted, [](const Entry *lhs, const Entry *rhs) {
-    return lhs->name.ltrim('_').compare_insensitive(rhs->name.ltrim('_')) < 0;
+    int order = lhs->name.ltrim('_').compare_insensitive(rhs->name.ltrim('_'));
+    return order != 0 ? order < 0 : lhs->name < rhs->name;
   });
-  for (const Entry *entry : sorted)
-    printEntry(*entry, os);
+  return sorted;
 }

@@ -31,6 +31,13 @@ Tensor graft::reduce(Reduction reduction, Tensor x, ArrayRef<int64_t> axes) {
       buildInferred<prim::ReduceOp>(combiner(reduction), x, resolved), kept);
 }
 
+Tensor graft::scatter(Reduction reduction, Tensor x, Tensor indices,
+                      Tensor updates, int64_t axis) {
+  return build<prim::ScatterOp>(x.spec(), combiner(reduction), x,
+                                cast(indices, ElementType::I64), updates,
+                                x.axis(axis));
+}
+
 Tensor graft::reduceWindow(Reduction reduction, Tensor x, const Window &window,
                            int64_t firstAxis) {
   auto overAllAxes = [&](auto values, int64_t neutral) {
@@ -85,62 +92,4 @@ Tensor graft::filterGradient(Tensor input, Tensor cotangent,
   return build<prim::ConvFilterGradOp>({input.element(), filter}, input,
                                        cotangent, window.strides, dilations,
                                        window.low, window.high, groups);
-}
-
-ScanResult
-graft::scan(ArrayRef<Tensor> state, ArrayRef<Tensor> sequences, bool reverse,
-            function_ref<ScanResult(ArrayRef<Tensor>, ArrayRef<Tensor>)> step) {
-  TensorScope &scope = TensorScope::current();
-  Dim length = sequences.front().dim(0);
-
-  // The results' types follow from the body, so that is built first.
-  mlir::Region region;
-  mlir::Block &body = region.emplaceBlock();
-  for (Tensor part : state)
-    body.addArgument(typeFor(part.spec()), scope.loc);
-  auto alike = llvm::map_to_vector<4>(
-      sequences, [&](Tensor sequence) { return conform(sequence, 0, length); });
-  for (Tensor sequence : alike) {
-    require(sequence.dim(0) == length,
-            "sequences must have one length, but got {0} and {1}", length,
-            sequence.dim(0));
-    body.addArgument(typeFor({sequence.element(), sequence.shape().from(1)}),
-                     scope.loc);
-  }
-
-  SmallVector<mlir::Type> resultTypes;
-  {
-    mlir::OpBuilder inside = scope.builder;
-    // The block needs its place in the program, so that ops can be verified in
-    // it and what it captures can be found.
-    mlir::OwningOpRef<prim::ScanOp> holder =
-        prim::ScanOp::create(inside, scope.loc, mlir::TypeRange(),
-                             mlir::ValueRange(), mlir::ValueRange(), false);
-    holder->getBodyRegion().takeBody(region);
-    inside.setInsertionPointToEnd(&body);
-    TensorScope bodyScope(inside, scope.loc);
-    Tensors arguments = TensorScope::wrap(body.getArguments());
-    ScanResult next = step(ArrayRef(arguments).take_front(state.size()),
-                           ArrayRef(arguments).drop_front(state.size()));
-    for (auto [before, after] : llvm::zip_equal(state, next.state)) {
-      after = conform(after, before.shape());
-      require(before.spec() == after.spec(),
-              "a step must keep the state's type {0}, but gives {1}",
-              before.spec(), after.spec());
-      resultTypes.push_back(typeFor(before.spec()));
-    }
-    for (Tensor output : next.outputs)
-      resultTypes.push_back(
-          typeFor({output.element(), Shape{length} | output.shape()}));
-    next.state.append(next.outputs);
-    prim::YieldOp::create(inside, scope.loc, TensorScope::unwrap(next.state));
-    region.takeBody(holder->getBodyRegion());
-  }
-
-  auto loop = prim::ScanOp::create(scope.builder, scope.loc, resultTypes,
-                                   TensorScope::unwrap(state),
-                                   TensorScope::unwrap(alike), reverse);
-  loop.getBodyRegion().takeBody(region);
-  return {TensorScope::wrap(loop.getResults().take_front(state.size())),
-          TensorScope::wrap(loop.getResults().drop_front(state.size()))};
 }

@@ -1,8 +1,7 @@
 //===- Schema.cpp - Parsing and checking attributes -----------------------===//
 //
-// Attributes were printed by Python 2, Python 3, C++ or a person, so `(3L,
-// 3L)`,
-// `[3,3]`, `True` and `1` all occur.
+// Attributes were printed by Python 2, Python 3, C++ or a person, so
+// `(3L, 3L)`, `[3,3]`, `True` and `1` all occur.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,6 +31,16 @@ Schema::Rules &Schema::Rules::atLeast(double bound) {
   for (double number : numbers)
     require(number >= bound, "'{0}' must be at least {1}, but got {2}",
             attribute.name, least,
+            quote(schema.given->find(attribute.name)->second));
+  return *this;
+}
+
+Schema::Rules &Schema::Rules::entries(size_t count) {
+  Attribute &attribute = schema.attributeList.back();
+  attribute.expected += formatv("; {0} of them", count);
+  if (isGiven)
+    require(numbers.size() == count, "'{0}' must have {1} entries, but got {2}",
+            attribute.name, count,
             quote(schema.given->find(attribute.name)->second));
   return *this;
 }
@@ -86,28 +95,90 @@ std::string AttributeSyntax<double>::print(const double &value) {
       std::to_chars(buffer.data(), buffer.data() + buffer.size(), value).ptr};
 }
 
-template <>
-const StringRef AttributeSyntax<Ints>::expected = "a tuple of integers";
-template <>
-std::optional<Ints> AttributeSyntax<Ints>::parse(StringRef text) {
+/// A bare value is a tuple of one.
+template <typename Tuple, typename Parse>
+static std::optional<Tuple> parseTuple(StringRef text, Parse parseItem) {
   if ((text.starts_with("(") && text.ends_with(")")) ||
       (text.starts_with("[") && text.ends_with("]")))
     text = text.drop_front().drop_back().trim();
-  Ints values;
-  if (text.empty() || text == "None")
+  else if (text == "None")
+    text = "";
+  Tuple values;
+  if (text.empty())
     return values;
   text.consume_back(",");
   for (StringRef item : llvm::split(text, ',')) {
-    std::optional<int64_t> value = AttributeSyntax<int64_t>::parse(item.trim());
+    auto value = parseItem(item.trim());
     if (!value)
       return std::nullopt;
     values.push_back(*value);
   }
   return values;
 }
+
+template <typename Tuple, typename Print>
+static std::string printTuple(const Tuple &values, Print printItem) {
+  return "(" + llvm::join(llvm::map_range(values, printItem), ", ") + ")";
+}
+
+template <>
+const StringRef AttributeSyntax<Ints>::expected = "a tuple of integers";
+
+template <>
+std::optional<Ints> AttributeSyntax<Ints>::parse(StringRef text) {
+  return parseTuple<Ints>(text, AttributeSyntax<int64_t>::parse);
+}
+
 template <>
 std::string AttributeSyntax<Ints>::print(const Ints &value) {
-  return formatv("({0})", llvm::iterator_range(value));
+  return printTuple(value, AttributeSyntax<int64_t>::print);
+}
+
+template <>
+const StringRef AttributeSyntax<Reals>::expected = "a tuple of numbers";
+
+template <>
+std::optional<Reals> AttributeSyntax<Reals>::parse(StringRef text) {
+  return parseTuple<Reals>(text, AttributeSyntax<double>::parse);
+}
+
+template <>
+std::string AttributeSyntax<Reals>::print(const Reals &value) {
+  return printTuple(value, AttributeSyntax<double>::print);
+}
+
+template <>
+const StringRef AttributeSyntax<OptionalInts>::expected =
+    "a tuple of integers or Nones";
+
+template <>
+std::optional<OptionalInts>
+AttributeSyntax<OptionalInts>::parse(StringRef text) {
+  return parseTuple<OptionalInts>(text, [](StringRef item) {
+    std::optional<int64_t> value = AttributeSyntax<int64_t>::parse(item);
+    return value || item == "None" ? std::make_optional<decltype(value)>(value)
+                                   : std::nullopt;
+  });
+}
+
+template <>
+std::string AttributeSyntax<OptionalInts>::print(const OptionalInts &value) {
+  return printTuple(value, [](std::optional<int64_t> item) {
+    return item ? std::to_string(*item) : "None";
+  });
+}
+
+template <>
+const StringRef AttributeSyntax<std::string>::expected = "text";
+
+template <>
+std::optional<std::string> AttributeSyntax<std::string>::parse(StringRef text) {
+  return text.str();
+}
+
+template <>
+std::string AttributeSyntax<std::string>::print(const std::string &value) {
+  return value;
 }
 
 template <>

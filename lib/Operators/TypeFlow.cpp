@@ -49,6 +49,14 @@ void Port::expectDim(int64_t axis, std::optional<Dim> size) const {
   expectShape(shape);
 }
 
+void graft::relateAxes(const Port &lhs, const Port &rhs,
+                       ArrayRef<int64_t> axes) {
+  for (auto [position, axis] : llvm::enumerate(axes)) {
+    lhs.expectDim(position, rhs.dim(axis));
+    rhs.expectDim(axis, lhs.dim(position));
+  }
+}
+
 Port TypeFlow::input(StringRef name) const {
   auto found = llvm::find(inputNames, name);
   return found == inputNames.end() ? Port("", nullptr, nullptr)

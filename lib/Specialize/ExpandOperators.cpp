@@ -15,6 +15,7 @@
 #include "graft/Specialize/Passes.h"
 
 #include "Rewrites.h"
+#include "mlir/IR/IRMapping.h"
 
 #include <list>
 
@@ -32,6 +33,8 @@ public:
   explicit Expander(unsigned &measuredSizes) : measuredSizes(measuredSizes) {}
 
   LogicalResult run(func::FuncOp function);
+  /// Fails unless all of `ops` can be expanded.
+  LogicalResult run(ArrayRef<OperatorOp> ops);
 
 private:
   struct Pending {
@@ -150,6 +153,37 @@ LogicalResult Expander::run(func::FuncOp function) {
                                      body.getArgumentTypes(),
                                      body.getTerminator()->getOperandTypes()));
   return success();
+}
+
+LogicalResult Expander::run(ArrayRef<OperatorOp> ops) {
+  for (OperatorOp op : ops)
+    if (failed(enqueue(op)))
+      return failure();
+  if (failed(settle()))
+    return failure();
+  return pending.empty() ? success() : rejectOperator(pending.front().op);
+}
+
+FailureOr<SmallVector<Value>> graft::expandSubgraph(OpBuilder &builder,
+                                                    Region &subgraph,
+                                                    ValueRange inputs,
+                                                    unsigned &measuredSizes) {
+  if (inputs.size() != subgraph.getNumArguments())
+    return emitError(subgraph.getLoc(),
+                     formatv("subgraph {0} has {1} variables, but is given {2}",
+                             subgraph.getRegionNumber(),
+                             subgraph.getNumArguments(), inputs.size()));
+  IRMapping mapping;
+  mapping.map(subgraph.getArguments(), inputs);
+  SmallVector<OperatorOp> copies;
+  for (OperatorOp op : subgraph.getOps<OperatorOp>())
+    copies.push_back(mlir::cast<OperatorOp>(builder.clone(*op, mapping)));
+  // Its operands follow the heads as those are replaced.
+  OwningOpRef<Operation *> heads(
+      builder.clone(*subgraph.front().getTerminator(), mapping));
+  if (failed(Expander(measuredSizes).run(copies)))
+    return failure();
+  return SmallVector<Value>(heads.get()->getOperands());
 }
 
 LogicalResult graft::expandOperators(func::FuncOp function,

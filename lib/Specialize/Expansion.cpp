@@ -21,8 +21,8 @@ FailureOr<Node> graft::configureNode(OperatorOp op) {
   for (NamedAttribute option : op.getOptions())
     attributes[option.getName().str()] =
         mlir::cast<StringAttr>(option.getValue()).str();
-  Expected<Node> node =
-      Node::configure(*entry, attributes, op.getInputs().size());
+  Expected<Node> node = Node::configure(
+      *entry, attributes, op.getInputs().size(), op.getNumRegions());
   if (!node)
     return emitError(op.getLoc(), llvm::toString(node.takeError()));
   if (node->outputCount() != op.getNumResults())
@@ -64,7 +64,12 @@ static Datum toDatum(ImplicitLocOpBuilder &builder, Value value,
                      Type precision) {
   Datum::Data data =
       TypeSwitch<Type, Datum::Data>(value.getType())
-          .Case([&](RankedTensorType) { return TensorScope::wrap(value); })
+          .Case([&](RankedTensorType) -> Datum::Data {
+            // A missing weight is reported later, if anything reads it.
+            if (value.getDefiningOp<UnboundOp>())
+              return Variable{TensorScope::wrap(value), [](Tensor) {}};
+            return TensorScope::wrap(value);
+          })
           .Case([&](NumberType) {
             return Number(TensorScope::wrap(asTensor(builder, value)));
           })
@@ -125,12 +130,22 @@ FailureOr<SmallVector<Value>> graft::expandOperator(OperatorOp op, Node &node,
         prim::getTensorType(builder.getContext(), generatorSpec()));
     return toVariable(builder, ValueOfOp::create(builder, type), precision);
   };
+  bool hasReported = false;
+  scope.subgraph = [&](size_t index, ArrayRef<Tensor> inputs) {
+    std::optional<SmallVector<Value>> heads =
+        expandSubgraph(TensorScope::current().builder, op->getRegion(index),
+                       TensorScope::unwrap(inputs), measuredSizes);
+    hasReported = !heads;
+    return heads ? std::optional(TensorScope::wrap(*heads)) : std::nullopt;
+  };
   Expected<Data> results =
       node.expand(llvm::map_to_vector<4>(op.getInputs(), [&](Value input) {
         return toDatum(builder, input, precision);
       }));
-  if (!results)
-    return emitError(op.getLoc(), llvm::toString(results.takeError()));
+  if (!results) {
+    std::string message = llvm::toString(results.takeError());
+    return hasReported ? failure() : emitError(op.getLoc(), message);
+  }
   return llvm::map_to_vector(*results, [&](const Datum &result) {
     return fromDatum(builder, result);
   });

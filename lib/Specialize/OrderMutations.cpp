@@ -69,10 +69,13 @@ private:
   /// its terminator.
   void thread(Block &block, State state, const Parameters &assigned);
   void thread(prim::GradOp op, State &state);
+  /// Puts what a scan or a loop assigns before the rest of its state.
+  void threadLoop(Operation *op, MutableOperandRange carried, State &state);
 
-  /// Replaces `op` by a copy that also gives the new values of `assigned`.
+  /// Replaces `op` by a copy that also gives the new values of `assigned`,
+  /// after its own results or before them.
   static void addResults(Operation *op, const Parameters &assigned,
-                         State &state);
+                         State &state, bool atFront = false);
 
   Calls calls;
   llvm::DenseSet<StringRef> everAssigned;
@@ -103,17 +106,21 @@ Effects Threader::effectsWithin(Operation *root) {
 }
 
 void Threader::addResults(Operation *op, const Parameters &assigned,
-                          State &state) {
+                          State &state, bool atFront) {
   OperationState larger(op->getLoc(), op->getName(), op->getOperands(),
                         op->getResultTypes(), op->getAttrs());
-  llvm::append_range(larger.types, llvm::make_second_range(assigned));
+  auto types = llvm::make_second_range(assigned);
+  larger.types.insert(atFront ? larger.types.begin() : larger.types.end(),
+                      types.begin(), types.end());
   for (Region &region : op->getRegions())
     larger.addRegion()->takeBody(region);
   ResultRange results = OpBuilder(op).create(larger)->getResults();
-  for (auto [key, value] : llvm::zip_equal(llvm::make_first_range(assigned),
-                                           results.take_back(assigned.size())))
+  for (auto [key, value] :
+       llvm::zip(llvm::make_first_range(assigned),
+                 results.drop_front(atFront ? 0 : op->getNumResults())))
     state.values[key] = value;
-  op->replaceAllUsesWith(results.drop_back(assigned.size()));
+  op->replaceAllUsesWith(
+      results.slice(atFront ? assigned.size() : 0, op->getNumResults()));
   op->erase();
 }
 
@@ -142,8 +149,7 @@ static Value read(ReadOp op, const State &state) {
   OpBuilder builder(op);
   TensorScope scope(builder, op.getLoc());
   return TensorScope::unwrap(
-      withGradient(TensorScope::wrap(present), TensorScope::wrap(origin),
-                   [](Tensor cotangent, Tensor) { return cotangent; }));
+      straightThrough(TensorScope::wrap(present), TensorScope::wrap(origin)));
 }
 
 void Threader::thread(prim::GradOp op, State &state) {
@@ -157,6 +163,28 @@ void Threader::thread(prim::GradOp op, State &state) {
   Parameters changed = effectsWithin(op).assigned;
   thread(*op.getBody(), inside, changed);
   addResults(op, changed, state);
+}
+
+void Threader::threadLoop(Operation *op, MutableOperandRange carried,
+                          State &state) {
+  Parameters changed = effectsWithin(op).assigned;
+  Block &body = op->getRegion(0).front();
+  State inside = state;
+  SmallVector<Value> initial;
+  for (auto [key, type] : changed) {
+    inside.values[key] =
+        body.insertArgument(initial.size(), type, op->getLoc());
+    initial.push_back(valueOf(key, type, state, op));
+  }
+  thread(body, inside, changed);
+  if (changed.empty())
+    return;
+  SmallVector<Value> yielded(body.getTerminator()->getOperands());
+  std::rotate(yielded.begin(), yielded.end() - changed.size(), yielded.end());
+  body.getTerminator()->setOperands(yielded);
+  llvm::append_range(initial, carried.getAsOperandRange());
+  carried.assign(initial);
+  addResults(op, changed, state, /*atFront=*/true);
 }
 
 void Threader::thread(Block &block, State state, const Parameters &assigned) {
@@ -178,6 +206,10 @@ void Threader::thread(Block &block, State state, const Parameters &assigned) {
       addResults(call, inner.assigned, state);
     } else if (auto gradient = dyn_cast<prim::GradOp>(op)) {
       thread(gradient, state);
+    } else if (auto scan = dyn_cast<prim::ScanOp>(op)) {
+      threadLoop(scan, scan.getStateMutable(), state);
+    } else if (auto loop = dyn_cast<prim::LoopOp>(op)) {
+      threadLoop(loop, loop.getStateMutable(), state);
     } else if (isa<prim::CaseOp>(op)) {
       Parameters changed = effectsWithin(&op).assigned;
       for (Region &branch : op.getRegions())

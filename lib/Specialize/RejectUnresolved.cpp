@@ -73,14 +73,18 @@ static LogicalResult rejectWeights(func::FuncOp function) {
   return success(missing.empty());
 }
 
+LogicalResult graft::rejectOperator(OperatorOp op) {
+  InFlightDiagnostic error = emitError(
+      op.getLoc(), formatv("cannot infer the output's type beyond {0}",
+                           knowledgeOf(op.getType(0))));
+  if (op.getInputs().empty() && isa<func::FuncOp>(op->getParentOp()))
+    error << "; give its shape with --shape and this node's name";
+  return error;
+}
+
 static LogicalResult rejectOperators(func::FuncOp function) {
   auto left = function.getOps<OperatorOp>();
-  if (left.empty())
-    return success();
-  OperatorOp first = *left.begin();
-  return emitError(first.getLoc(),
-                   formatv("cannot infer the output's type beyond {0}",
-                           knowledgeOf(first.getType(0))));
+  return left.empty() ? success() : rejectOperator(*left.begin());
 }
 
 LogicalResult graft::rejectUnresolved(func::FuncOp function) {

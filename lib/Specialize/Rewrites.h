@@ -24,6 +24,14 @@ mlir::LogicalResult expandHyperMap(HyperMapOp op);
 mlir::LogicalResult expandOperators(mlir::func::FuncOp function,
                                     unsigned &measuredSizes);
 
+/// Expands a copy of an operator's `subgraph` on `inputs`, and gives its heads.
+mlir::FailureOr<SmallVector<mlir::Value>>
+expandSubgraph(mlir::OpBuilder &builder, mlir::Region &subgraph,
+               mlir::ValueRange inputs, unsigned &measuredSizes);
+
+/// Says that the output of `op` could not be inferred.
+mlir::LogicalResult rejectOperator(OperatorOp op);
+
 /// Fails, with the likeliest cause, if anything in `function` is unexpanded or
 /// has no value.
 mlir::LogicalResult rejectUnresolved(mlir::func::FuncOp function);

@@ -24,6 +24,10 @@ static Expected<formats::Entries> readByContent(const formats::File &file,
     return formats::readNpz(file);
   if (path.ends_with_insensitive(".json") || bytes.ltrim().starts_with("{"))
     return formats::readJson(file, allowStructure);
+  if (bytes.starts_with("\xb7\x9c\x04\x05\x4f\x8d\xe5\xf7"))
+    return inputError(
+        path, "these weights belong to a graph that TVM has compiled; use the "
+              ".params file that MXNet wrote");
   if (bytes.starts_with("version https://git-lfs"))
     return inputError(
         path,

@@ -289,7 +289,7 @@ func.func @reshape(%a: tensor<6xf32>) {
 // -----
 
 func.func @reshape(%a: tensor<6xf32>) {
-  // expected-error @below {{-4 must be followed by two sizes, but 'shape' is [-4, 2]}}
+  // expected-error @below {{the code that splits must be followed by two sizes, but 'shape' is [-4, 2]}}
   %y = graft.operator "mxnet.Reshape"(%a) {shape = "(-4,2)"}
       : (tensor<6xf32>) -> !graft.partial<"?">
   return

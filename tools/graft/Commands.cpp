@@ -164,12 +164,30 @@ Error graft::bench(const Request &request) {
   });
 }
 
-Error graft::listOperators(StringRef framework) {
-  bool isMXNet = framework == "mxnet";
-  return OutputFiles().write("-", [&](raw_ostream &os) {
-    os << formatv("# {0} operators\n\n`graft operators {1}` prints this page "
-                  "from the operators' own declarations.\n",
-                  isMXNet ? "MXNet" : "MindSpore", framework);
-    (isMXNet ? mxnet::operators() : mindspore::operators()).printReference(os);
-  });
+Error graft::listOperators(StringRef subject, bool inFull) {
+  const std::array<std::pair<StringRef, const OperatorTable *>, 2> frameworks{
+      {{"MXNet", &mxnet::operators()}, {"MindSpore", &mindspore::operators()}}};
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  SmallVector<StringRef> known;
+  for (auto [title, table] : frameworks) {
+    for (const OperatorTable::Entry &entry : table->getEntries())
+      known.push_back(entry.name);
+    if (const OperatorTable::Entry *entry = table->find(subject)) {
+      os << (text.empty() ? "# " : "\n# ") << title << '\n';
+      printReference(*entry, os);
+    } else if (subject.empty() || subject.equals_insensitive(title)) {
+      os << (text.empty() ? "# " : "\n# ") << title << " operators\n\n";
+      if (inFull)
+        os << formatv("`graft ops {0} --reference` prints this page from the "
+                      "operators' own declarations.\n",
+                      title.lower());
+      for (const OperatorTable::Entry *entry : table->sorted())
+        inFull ? printReference(*entry, os) : printNames(*entry, os);
+    }
+  }
+  if (text.empty())
+    return inputError("graft", "there is no operator " + quote(subject) +
+                                   suggest(subject, known));
+  return OutputFiles().write("-", [&](raw_ostream &out) { out << text; });
 }

@@ -32,7 +32,9 @@ struct Request {
 Error compile(Request request);
 Error run(const Request &request);
 Error bench(const Request &request);
-Error listOperators(StringRef framework);
+
+/// `subject` is a framework, an operator, or empty for all.
+Error listOperators(StringRef subject, bool inFull);
 
 } // namespace graft
 

@@ -1,6 +1,7 @@
 //===- graft.cpp - The command line ---------------------------------------===//
 
 #include "Commands.h"
+#include "SymbolFlags.h"
 
 #include "graft/Support/Messages.h"
 #include "llvm/Support/InitLLVM.h"
@@ -86,20 +87,7 @@ static CLI::App &addModelCommand(CLI::App &app, const std::string &name,
                   "file overrides an earlier one")
       ->allow_extra_args(false)
       ->type_name("FILE");
-  command.add_flag("--train", settings.training.isTraining,
-                   "Give an NNVM graph's operators their training behaviour");
-  CLI::Option *gradients =
-      command
-          .add_option("--grad", settings.training.gradients,
-                      "Make an NNVM graph also give these variables' gradients")
-          ->delimiter(',')
-          ->allow_extra_args(false)
-          ->type_name("NAME,...");
-  command
-      .add_flag(
-          "--sens", settings.training.takesSeeds,
-          "Take the heads' gradients as the input 'sens', instead of ones")
-      ->needs(gradients);
+  addSymbolFlags(command, settings.nnvm);
   command.add_flag(
       "--recompute", settings.recompute,
       "Save memory in gradients by computing forward values again");
@@ -162,7 +150,7 @@ static CLI::App &addCompile(CLI::App &app, Request &request) {
       ->check(CLI::IsMember(
           std::vector<std::string>(phaseNames().begin(), phaseNames().end())));
   command
-      .add_option("-o,--output", request.output,
+      .add_option("-o", request.output,
                   "The object; its header goes beside it. With --emit, "
                   "standard output by default")
       ->type_name("FILE");
@@ -213,7 +201,7 @@ static ExitStatus execute(int argc, char **argv) {
   CLI::App &runCommand = addRunningCommand(
       app, "run", "Compile a graph and call it once", request);
   runCommand
-      .add_option("-o,--output", request.output,
+      .add_option("-o", request.output,
                   "The results: .json, .npz or .safetensors (default: JSON on "
                   "standard output)")
       ->type_name("FILE")
@@ -232,13 +220,15 @@ static ExitStatus execute(int argc, char **argv) {
       ->capture_default_str()
       ->check(CLI::Range(1, 100'000'000));
   benchCommand.add_flag("--json", request.json, "Print the times as JSON");
-  std::string framework = "mxnet";
-  app.add_subcommand(
-         "operators",
-         "Print the reference for a framework's supported operators")
-      ->add_option("framework", framework)
-      ->capture_default_str()
-      ->check(CLI::IsMember({"mxnet", "mindspore"}));
+  CLI::App &opsCommand =
+      *app.add_subcommand("ops", "List the operators, or describe one");
+  std::string subject;
+  bool inFull = false;
+  opsCommand.add_option(
+      "name", subject,
+      "mxnet or mindspore for one framework's, or an operator's name");
+  opsCommand.add_flag("--reference", inFull,
+                      "Print the whole reference, in Markdown");
 
   try {
     app.parse(argc, argv);
@@ -250,6 +240,9 @@ static ExitStatus execute(int argc, char **argv) {
   }
   if (request.output.empty())
     request.output = "-";
+  request.settings.nnvm.note = [&](const Twine &message) {
+    llvm::errs() << printable(request.graph) << ": note: " << message << '\n';
+  };
   if (const Settings &settings = request.settings;
       settings.triple || settings.cpu)
     if (Error error = host::Machine::create(settings.triple.value_or(""),
@@ -262,7 +255,7 @@ static ExitStatus execute(int argc, char **argv) {
       return compile(request);
     if (runCommand)
       return run(request);
-    return benchCommand ? bench(request) : listOperators(framework);
+    return benchCommand ? bench(request) : listOperators(subject, inFull);
   }();
   return error ? report(std::move(error), BadInput) : Success;
 }

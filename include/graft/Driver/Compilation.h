@@ -30,13 +30,14 @@ struct Settings {
   /// stated inputs leave open.
   InputSpecs samples;
   /// Only for an NNVM graph.
-  TrainingOptions training;
+  NNVMOptions nnvm;
 };
 
 class Compilation {
 public:
   /// Reads a graph, or IR that `emit` wrote. Of weights with one name, the last
-  /// file's counts.
+  /// file's counts. Without any, an NNVM graph takes the one `.params` beside
+  /// it.
   static Expected<Compilation> open(StringRef path,
                                     ArrayRef<std::string> weightsPaths,
                                     const InputSpecs &inputs,
@@ -64,6 +65,8 @@ private:
 
   Error readGraph(StringRef text, StringRef path, const InputSpecs &inputs,
                   const Settings &settings);
+  Error readWeights(StringRef path);
+  Error readWeightsBeside(StringRef path, const NNVMOptions &nnvm);
   Error readIR(StringRef text, StringRef path);
   Error applySettings(const Settings &settings);
   Error applyRanges(const Settings &settings);

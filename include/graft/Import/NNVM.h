@@ -8,6 +8,8 @@
 #include "graft/Weights/TensorData.h"
 #include "mlir/IR/BuiltinOps.h"
 
+#include <map>
+
 namespace graft {
 
 /// The variables that are inputs, by name, with what the user said of their
@@ -25,13 +27,37 @@ struct TrainingOptions {
   bool takesSeeds = false;
 };
 
+/// An input that comes as bytes with the channels last. The network sees
+/// `(pixel - mean) * scale`, with the channels first.
+struct ImageInput {
+  /// Whether the network's order of channels is the reverse of the frames'.
+  bool reversesChannels = false;
+  /// One for all channels, or one for each in the network's order.
+  std::vector<double> means{0};
+  std::vector<double> scales{1};
+};
+
+struct NNVMOptions {
+  TrainingOptions training;
+  /// The nodes that take the place of the heads, if any.
+  std::vector<std::string> outputs;
+  std::map<std::string, ImageInput> images;
+  bool ignoresUnknownAttributes = false;
+  /// Receives what the user should know although it is no error.
+  std::function<void(const Twine &)> note = [](const Twine &) {};
+};
+
 /// Builds a module whose function `main` takes the inputs in the graph's order
 /// and returns its heads. A variable that is in both `inputs` and `weights` is
-/// an input.
+/// an input. An image's type in `inputs` is the one that the network sees.
 Expected<mlir::OwningOpRef<mlir::ModuleOp>>
 importNNVM(const JsonDocument &document, const InputSpecs &inputs,
-           const WeightStore &weights, const TrainingOptions &training,
+           const WeightStore &weights, const NNVMOptions &options,
            mlir::MLIRContext *context);
+
+/// The `.params` files in a symbol file's folder: those that share its prefix,
+/// or else all.
+std::vector<std::string> findParamsBeside(StringRef symbolPath);
 
 } // namespace graft
 

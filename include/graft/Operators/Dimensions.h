@@ -13,6 +13,9 @@ int64_t fixedSize(Dim dim);
 /// `dim` as a scalar.
 Tensor sizeAs(Dim dim, ElementType element);
 
+/// `sizes` as a vector of i64.
+Tensor sizesAsVector(const Shape &sizes);
+
 /// False if the two always differ. If that depends on named dimensions, the
 /// call checks that they are equal.
 bool assumeEqual(Dim lhs, Dim rhs);

@@ -1,4 +1,4 @@
-//===- Functions.h - What every framework's operators share ---------------===//
+//===- Functions.h - The mathematics that frameworks share ----------------===//
 //
 // Compositions of primitives. A framework's operator is a thin adapter that
 // translates its attributes and conventions into a call of one of these.
@@ -9,157 +9,13 @@
 #define GRAFT_OPERATORS_FUNCTIONS_H
 
 #include "graft/Operators/Dimensions.h"
-#include "graft/Operators/Tensor.h"
-#include "graft/Support/PartialSpec.h"
-
-namespace graft {
-
-/// `x` in the type that arithmetic on it should use: f32 in place of a 16-bit
-/// float.
-inline Tensor widen(Tensor x) { return cast(x, computeType(x.element())); }
-
-//===----------------------------------------------------------------------===//
-// Activations
-//===----------------------------------------------------------------------===//
-
-/// -1, 0 or 1.
-Tensor sign(Tensor x);
-/// Its slope at 0 is 0.
-Tensor relu(Tensor x);
-Tensor leakyRelu(Tensor x, Operand slope);
-Tensor elu(Tensor x, double alpha);
-Tensor selu(Tensor x);
-/// The exact form, with `erf`.
-Tensor gelu(Tensor x);
-Tensor sigmoid(Tensor x);
-Tensor softplus(Tensor x);
-Tensor softsign(Tensor x);
-
-//===----------------------------------------------------------------------===//
-// Normalization
-//===----------------------------------------------------------------------===//
-
-/// The reduced axes remain, with size 1.
-Tensor mean(Tensor x, ArrayRef<int64_t> axes);
-
-/// Repeats a vector with an entry for each position on `axis` until it has the
-/// shape of `like`.
-Tensor alongAxis(Tensor vector, Tensor like, int64_t axis);
-
-/// Where `mask` is false, the result is 0 and `x` takes no part.
-Tensor softmax(Tensor x, int64_t axis,
-               std::optional<Tensor> mask = std::nullopt);
-
-Tensor logSoftmax(Tensor x, int64_t axis);
-
-struct Standardized {
-  Tensor values; ///< `(x - mean) / deviation`
-  Tensor mean;
-  Tensor variance;  ///< The biased one.
-  Tensor deviation; ///< `sqrt(variance + epsilon)`
-};
-Standardized standardize(Tensor x, ArrayRef<int64_t> axes, double epsilon);
-
-//===----------------------------------------------------------------------===//
-// Layers
-//===----------------------------------------------------------------------===//
-
-/// `x[..., inputs]` times the transpose of `weight[outputs, inputs]`.
-Tensor linear(Tensor x, Tensor weight);
-
-Tensor swapLastAxes(Tensor x);
-
-/// Replaces the one unknown size, if there is any, by what makes `count`
-/// elements.
-Shape completeSizes(const PartialShape &sizes, Dim count);
-
-/// Where the channels are among the axes of an image: after the batch, or last.
-enum class Layout : uint8_t { ChannelsFirst, ChannelsLast };
-
-inline int64_t channelAxis(Layout layout, int64_t rank) {
-  return layout == Layout::ChannelsFirst ? 1 : rank - 1;
-}
-inline int64_t firstSpaceAxis(Layout layout) {
-  return layout == Layout::ChannelsFirst ? 2 : 1;
-}
-
-/// `filter` is laid out as `input` is, with features in place of the batch.
-Tensor convolve(Tensor input, Tensor filter, Layout layout,
-                const Window &window, ArrayRef<int64_t> dilations,
-                int64_t groups);
-
-/// The transpose of `convolveChannelsLast` by the same filter and window: from
-/// its result's shape to an input with the sizes `space`.
-Tensor convolveTransposed(Tensor x, Tensor filter, const Shape &space,
-                          const Window &window, ArrayRef<int64_t> dilations,
-                          int64_t groups);
-
-/// Averages under each window. Of the padding, only `countedLow` and
-/// `countedHigh` add to the divisor.
-Tensor averagePool(Tensor x, Layout layout, const Window &window,
-                   const Shape &countedLow, const Shape &countedHigh);
-
-//===----------------------------------------------------------------------===//
-// Recurrent layers
-//===----------------------------------------------------------------------===//
-
-/// Gates are in cuDNN's order: input, forget, cell, output for an LSTM; reset,
-/// update, new for a GRU.
-enum class Cell : uint8_t { Relu, Tanh, Lstm, Gru };
-
-int64_t gateCount(Cell cell);
-
-/// One layer in one direction.
-struct RecurrentLayer {
-  Cell cell;
-  Tensor inputWeight;  ///< `[gates * size, inputs]`
-  Tensor hiddenWeight; ///< `[gates * size, hidden]`
-  Tensor inputBias;
-  Tensor hiddenBias;
-  bool reverse = false;
-  /// For an LSTM: `[hidden, size]`, applied to each output.
-  std::optional<Tensor> projection = std::nullopt;
-  /// For an LSTM: applied to each new cell state.
-  function_ref<Tensor(Tensor)> limitCell = nullptr;
-  /// `[batch]`. Beyond its length a sequence gives zeros and keeps its state.
-  std::optional<Tensor> lengths = std::nullopt;
-};
-
-/// Runs over `x[time, batch, inputs]`. The state is the hidden values, then an
-/// LSTM's cells.
-ScanResult recur(const RecurrentLayer &layer, Tensor x, ArrayRef<Tensor> state);
-
-//===----------------------------------------------------------------------===//
-// Results whose size depends on data
-//===----------------------------------------------------------------------===//
-
-/// The row-major positions of the elements that are not zero, as i64.
-Tensor truePositions(Tensor mask);
-
-/// The coordinates of row-major `positions` in `shape`, along a new last axis.
-Tensor unravel(Tensor positions, const Shape &shape);
-
-struct Distinct {
-  Tensor firsts;  ///< The row-major position at which each distinct element
-                  ///< first appears.
-  Tensor numbers; ///< For each element, which of those it equals.
-};
-
-Distinct findDistinct(Tensor x);
-
-//===----------------------------------------------------------------------===//
-// Random numbers
-//===----------------------------------------------------------------------===//
-
-/// The instance's next random numbers, as f32 in [0, 1).
-Tensor drawUniform(const Shape &shape);
-
-/// True with the probability `keptShare`.
-Tensor drawMask(const Shape &shape, double keptShare);
-
-/// Zeros where `mask` is false, and the rest scaled so that the mean stays.
-Tensor dropOut(Tensor x, Tensor mask, double keptShare);
-
-} // namespace graft
+#include "graft/Operators/Functions/Elementary.h"
+#include "graft/Operators/Functions/Indexing.h"
+#include "graft/Operators/Functions/Matrices.h"
+#include "graft/Operators/Functions/Neural.h"
+#include "graft/Operators/Functions/Random.h"
+#include "graft/Operators/Functions/Shapes.h"
+#include "graft/Operators/Functions/Vision.h"
+#include "graft/Operators/Gradients.h"
 
 #endif // GRAFT_OPERATORS_FUNCTIONS_H

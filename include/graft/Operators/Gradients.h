@@ -22,6 +22,14 @@ Tensor stopGradient(Tensor x);
 Tensor withGradient(Tensor value, Tensor input,
                     function_ref<Tensor(Tensor cotangent, Tensor result)> rule);
 
+/// Likewise, with a rule that gives a gradient for each of `inputs`.
+Tensor
+withGradients(Tensor value, ArrayRef<Tensor> inputs,
+              function_ref<Tensors(Tensor cotangent, Tensor result)> rule);
+
+/// `value`, with the gradient that `input` itself would have.
+Tensor straightThrough(Tensor value, Tensor input);
+
 /// `value`, such that to ask for a gradient through it and any of `inputs` is
 /// an error that names the node.
 Tensor withoutGradient(Tensor value, ArrayRef<Tensor> inputs);

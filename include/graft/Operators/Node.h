@@ -13,12 +13,17 @@
 
 namespace graft {
 
+/// Those of `attributes` that the operator does not have. A `__hint__` is never
+/// among them.
+SmallVector<StringRef> unknownAttributes(const OperatorTable::Entry &entry,
+                                         const AttributeMap &attributes);
+
 /// An operator with its attributes parsed and its inputs counted.
 class Node {
 public:
   static Expected<Node> configure(const OperatorTable::Entry &entry,
                                   const AttributeMap &attributes,
-                                  size_t inputCount);
+                                  size_t inputCount, size_t subgraphCount);
 
   size_t outputCount() const { return outputs; }
 

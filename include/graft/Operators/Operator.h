@@ -41,6 +41,9 @@ public:
 template <typename Definition>
 class OperatorModel final : public Operator {
 public:
+  explicit OperatorModel(Definition definition)
+      : definition(std::move(definition)) {}
+
   void describe(Schema &schema) override { definition.describe(schema); }
 
   void infer(TypeFlow &flow) override {
@@ -99,15 +102,23 @@ public:
   struct Entry {
     StringRef name;
     SmallVector<StringRef, 2> aliases;
-    std::unique_ptr<Operator> (*create)();
+    std::function<std::unique_ptr<Operator>()> create;
   };
 
   explicit OperatorTable(StringRef framework) : framework(framework) {}
 
   template <typename Definition>
-  void add(StringRef name, std::initializer_list<StringRef> aliases = {}) {
-    add({name, aliases, []() -> std::unique_ptr<Operator> {
-           return std::make_unique<OperatorModel<Definition>>();
+  void add(StringRef name, ArrayRef<StringRef> aliases = {}) {
+    add(name, aliases, Definition());
+  }
+
+  /// For a struct that serves several operators. Each node begins as a copy of
+  /// `prototype`.
+  template <typename Definition>
+  void add(StringRef name, ArrayRef<StringRef> aliases, Definition prototype) {
+    add({name, SmallVector<StringRef, 2>(aliases),
+         [prototype]() -> std::unique_ptr<Operator> {
+           return std::make_unique<OperatorModel<Definition>>(prototype);
          }});
   }
 
@@ -121,8 +132,8 @@ public:
   }
   const Entry *findQualified(StringRef name) const;
 
-  /// Writes the reference page, in Markdown.
-  void printReference(raw_ostream &os) const;
+  /// By name, whatever its case and leading underscores.
+  SmallVector<const Entry *> sorted() const;
 
 private:
   void add(Entry entry);
@@ -131,6 +142,12 @@ private:
   std::vector<Entry> entries;
   llvm::StringMap<size_t> positions;
 };
+
+/// Writes an operator's section of the reference page, in Markdown.
+void printReference(const OperatorTable::Entry &entry, raw_ostream &os);
+
+/// Writes a line with an operator's name and aliases.
+void printNames(const OperatorTable::Entry &entry, raw_ostream &os);
 
 } // namespace graft
 

@@ -26,6 +26,9 @@ using AttributeMap = std::map<std::string, std::string, std::less<>>;
 /// people write any value except an object.
 std::optional<std::string> attributeText(const Json &value);
 
+using Reals = SmallVector<double, 4>;
+using OptionalInts = SmallVector<std::optional<int64_t>, 4>;
+
 /// How values of a field's type are written. `parse` gives nothing for text
 /// that is not `expected`.
 template <typename T>
@@ -46,6 +49,9 @@ GRAFT_DECLARE_SYNTAX(bool);
 GRAFT_DECLARE_SYNTAX(int64_t);
 GRAFT_DECLARE_SYNTAX(double);
 GRAFT_DECLARE_SYNTAX(Ints);
+GRAFT_DECLARE_SYNTAX(Reals);
+GRAFT_DECLARE_SYNTAX(OptionalInts);
+GRAFT_DECLARE_SYNTAX(std::string);
 GRAFT_DECLARE_SYNTAX(ElementType);
 #undef GRAFT_DECLARE_SYNTAX
 
@@ -97,6 +103,8 @@ public:
     Rules &required();
     /// Bounds a number, or each number of a tuple.
     Rules &atLeast(double bound);
+    /// Says how many numbers a tuple has.
+    Rules &entries(size_t count);
 
   private:
     friend class Schema;
@@ -111,12 +119,11 @@ public:
   /// serves the reference page.
   explicit Schema(const AttributeMap *given = nullptr) : given(given) {}
 
-  void summary(StringRef text) { summaryText = text; }
+  void summary(const Twine &text) { summaryText = text.str(); }
 
   /// Declares an attribute and reads it into `field` at once, so later
-  /// declarations may depend on it. `field` holds the default. It is a bool,
-  /// int64_t, double, Ints or ElementType, or an optional one, which takes
-  /// `None`.
+  /// declarations may depend on it. `field` holds the default. Its type has an
+  /// `AttributeSyntax`, or is an optional of one that has, which takes `None`.
   template <typename T>
   Rules attr(StringRef name, T &field, StringRef summary) {
     using Syntax = AttributeSyntax<decltype(valueOf(field))>;
@@ -165,6 +172,14 @@ public:
   /// One or more inputs. An operator has at most one such list.
   void inputs(StringRef name) { input(name).isVariadic = true; }
 
+  /// Declares some plain inputs.
+  void input(std::initializer_list<StringRef> names) {
+    for (StringRef name : names)
+      input(name);
+  }
+
+  void subgraphs(size_t count) { subgraphCount = count; }
+
   /// The default is one.
   void outputs(size_t count) { outputCount = count; }
 
@@ -173,6 +188,7 @@ public:
   ArrayRef<StringRef> getIgnored() const { return ignoredNames; }
   ArrayRef<Input> getInputs() const { return inputList; }
   size_t getOutputCount() const { return outputCount; }
+  size_t getSubgraphCount() const { return subgraphCount; }
 
 private:
   template <typename T, typename Parse, typename Print>
@@ -201,17 +217,18 @@ private:
     field = parsed;
     if constexpr (std::is_arithmetic_v<Value>)
       rules.numbers.push_back(static_cast<double>(parsed));
-    else if constexpr (std::is_same_v<Value, Ints>)
+    else if constexpr (llvm::is_one_of<Value, Ints, Reals>::value)
       rules.numbers.append(parsed.begin(), parsed.end());
     return rules;
   }
 
   const AttributeMap *given;
-  StringRef summaryText;
+  std::string summaryText;
   std::vector<Attribute> attributeList;
   SmallVector<StringRef> ignoredNames;
   std::vector<Input> inputList;
   size_t outputCount = 1;
+  size_t subgraphCount = 0;
 };
 
 } // namespace graft

@@ -39,7 +39,7 @@ private:
 using Tensors = SmallVector<Tensor, 4>;
 
 /// A tensor, or a number that takes the element type of the tensor beside it.
-using Operand = std::variant<Tensor, double, int>;
+using Operand = std::variant<Tensor, double, int, Dim>;
 
 //===----------------------------------------------------------------------===//
 // Sources
@@ -86,6 +86,7 @@ Tensor truncatedRemainder(Operand lhs, Operand rhs);
 Tensor maximum(Operand lhs, Operand rhs);
 Tensor minimum(Operand lhs, Operand rhs);
 Tensor pow(Operand base, Operand exponent);
+Tensor atan2(Operand y, Operand x);
 Tensor exclusiveOr(Operand lhs, Operand rhs);
 
 Tensor equal(Operand lhs, Operand rhs);
@@ -95,6 +96,11 @@ Tensor operator<=(Operand lhs, Operand rhs);
 Tensor operator>(Operand lhs, Operand rhs);
 Tensor operator>=(Operand lhs, Operand rhs);
 
+/// These three take whatever is not zero as true, and give bool.
+Tensor operator!(Tensor x);
+Tensor operator&(Tensor lhs, Tensor rhs);
+Tensor operator|(Tensor lhs, Tensor rhs);
+
 Tensor where(Tensor condition, Operand onTrue, Operand onFalse);
 Tensor cast(Tensor x, ElementType element);
 
@@ -102,6 +108,7 @@ Tensor cast(Tensor x, ElementType element);
 // Moving elements
 //===----------------------------------------------------------------------===//
 
+Shape commonShape(const Shape &lhs, const Shape &rhs);
 Tensor broadcastTo(Tensor x, const Shape &shape);
 
 /// Repeats `x` to fill `shape`, where the axes of `x` become `axes`. Those of
@@ -124,17 +131,19 @@ Tensor concat(ArrayRef<Tensor> inputs, int64_t axis);
 
 /// Indices of any type are truncated, and clipped to the axis.
 Tensor gather(Tensor x, Tensor indices, int64_t axis);
-/// `x` plus `updates` at the places from which `gather` would take them.
-Tensor scatterAdd(Tensor x, Tensor indices, Tensor updates, int64_t axis);
-
 //===----------------------------------------------------------------------===//
-// Reductions, products and loops
+// Reductions and products
 //===----------------------------------------------------------------------===//
 
 enum class Reduction : uint8_t { Sum, Product, Max, Min };
 
 /// The reduced axes remain, with size 1.
 Tensor reduce(Reduction reduction, Tensor x, ArrayRef<int64_t> axes);
+
+/// `x`, combined with `updates` at the places from which `gather` would take
+/// them. The reduction cannot be a product.
+Tensor scatter(Reduction reduction, Tensor x, Tensor indices, Tensor updates,
+               int64_t axis);
 
 /// A window that slides over some axes, with an entry for each.
 struct Window {
@@ -167,18 +176,6 @@ Tensor convolveChannelsLast(Tensor input, Tensor filter, const Window &window,
 /// result.
 Tensor filterGradient(Tensor input, Tensor cotangent, const Window &window,
                       ArrayRef<int64_t> dilations, int64_t groups);
-
-struct ScanResult {
-  Tensors state;
-  Tensors outputs;
-};
-
-/// Calls `step` once, to build a loop over axis 0 of `sequences`. Gives the
-/// last state, and the outputs stacked.
-ScanResult
-scan(ArrayRef<Tensor> state, ArrayRef<Tensor> sequences, bool reverse,
-     function_ref<ScanResult(ArrayRef<Tensor> state, ArrayRef<Tensor> steps)>
-         step);
 
 } // namespace graft
 

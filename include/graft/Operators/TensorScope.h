@@ -39,6 +39,10 @@ public:
   std::function<Variable()> generator;
   /// Likewise: how many sizes the module measures so far.
   unsigned *measuredSizes = nullptr;
+  /// Likewise: expands one of the node's subgraphs in the innermost scope. It
+  /// reports its own errors.
+  std::function<std::optional<Tensors>(size_t index, ArrayRef<Tensor> inputs)>
+      subgraph;
 
 private:
   TensorScope *outer;

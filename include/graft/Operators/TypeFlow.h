@@ -49,6 +49,10 @@ private:
   Assumptions *assumptions;
 };
 
+/// Says that each axis of `lhs` has the size of the axis of `rhs` that `axes`
+/// names.
+void relateAxes(const Port &lhs, const Port &rhs, ArrayRef<int64_t> axes);
+
 class TypeFlow {
 public:
   /// The input that the schema calls `name`.

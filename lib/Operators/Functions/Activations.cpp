@@ -7,10 +7,6 @@
 
 using namespace graft;
 
-Tensor graft::sign(Tensor x) {
-  return cast(x > 0, x.element()) - cast(x < 0, x.element());
-}
-
 // The rule reads the result, which the next layer keeps anyway.
 Tensor graft::relu(Tensor x) {
   return withGradient(maximum(x, 0), x, [](Tensor cotangent, Tensor y) {

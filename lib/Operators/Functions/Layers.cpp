@@ -4,10 +4,6 @@
 
 using namespace graft;
 
-Tensor graft::swapLastAxes(Tensor x) {
-  return transpose(x, moveAxis(x.rank(), x.axis(-1), x.axis(-2)));
-}
-
 Tensor graft::linear(Tensor x, Tensor weight) {
   Shape leading = x.shape().slice(0, x.axis(-1));
   Tensor rows = reshape(x, {leading.numElements(), x.dim(-1)});
@@ -15,16 +11,36 @@ Tensor graft::linear(Tensor x, Tensor weight) {
                  leading | Shape{weight.dim(0)});
 }
 
+static Tensor toChannelsLast(Tensor x, Layout layout) {
+  return moveAxis(x, channelAxis(layout, x.rank()), -1);
+}
+
+static Tensor fromChannelsLast(Tensor x, Layout layout) {
+  return moveAxis(x, -1, channelAxis(layout, x.rank()));
+}
+
+static Tensor toFeaturesLast(Tensor filter, Layout layout) {
+  return moveAxis(toChannelsLast(filter, layout), 0, -1);
+}
+
 Tensor graft::convolve(Tensor input, Tensor filter, Layout layout,
                        const Window &window, ArrayRef<int64_t> dilations,
                        int64_t groups) {
-  int64_t rank = input.rank();
-  Ints toChannelsLast = moveAxis(rank, channelAxis(layout, rank), rank - 1);
-  Tensor featuresLast =
-      transpose(transpose(filter, toChannelsLast), moveAxis(rank, 0, rank - 1));
-  Tensor result = convolveChannelsLast(transpose(input, toChannelsLast),
-                                       featuresLast, window, dilations, groups);
-  return transpose(result, inverse(toChannelsLast));
+  filter = toFeaturesLast(filter, layout);
+  return fromChannelsLast(convolveChannelsLast(toChannelsLast(input, layout),
+                                               filter, window, dilations,
+                                               groups),
+                          layout);
+}
+
+Tensor graft::deconvolve(Tensor input, Tensor filter, Layout layout,
+                         const Shape &space, const Window &window,
+                         ArrayRef<int64_t> dilations, int64_t groups) {
+  filter = toFeaturesLast(filter, layout);
+  return fromChannelsLast(convolveTransposed(toChannelsLast(input, layout),
+                                             filter, space, window, dilations,
+                                             groups),
+                          layout);
 }
 
 Tensor graft::averagePool(Tensor x, Layout layout, const Window &window,
@@ -52,19 +68,4 @@ Tensor graft::averagePool(Tensor x, Layout layout, const Window &window,
               1);
   return cast(sums / broadcastAlong(counts, sums.shape(), spaceAxes),
               x.element());
-}
-
-Shape graft::completeSizes(const PartialShape &sizes, Dim count) {
-  require(llvm::count(sizes, std::nullopt) <= 1,
-          "only one size can be inferred, but {0} are left open",
-          llvm::count(sizes, std::nullopt));
-  Dim known = 1;
-  for (std::optional<Dim> size : sizes)
-    known = known * size.value_or(1);
-  Shape shape;
-  for (std::optional<Dim> size : sizes) {
-    require(size || known != 0, "no size can be inferred beside a size of 0");
-    shape.push_back(size ? *size : floorDiv(count, known));
-  }
-  return shape;
 }

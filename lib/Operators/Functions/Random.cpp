@@ -9,6 +9,7 @@
 #include "graft/Operators/Datum.h"
 #include "graft/Operators/Functions.h"
 #include "graft/Operators/Gradients.h"
+#include "llvm/ADT/APFloat.h"
 
 using namespace graft;
 
@@ -26,23 +27,30 @@ static Tensor mix(Tensor x) {
   return exclusiveOr(x, shiftRight(x, 31));
 }
 
-Tensor graft::drawUniform(const Shape &shape) {
+Tensor graft::drawBits(const Shape &shape) {
   constexpr uint64_t goldenGamma = 0x9e3779b97f4a7c15;
   Variable state = generator();
   Tensor seed = slice(state.value, 0, 0, 1),
          position = slice(state.value, 0, 1, 1);
   Dim count = shape.numElements();
-  state.assign(concat({seed, position + sizeAs(count, ElementType::U64)}, 0));
+  state.assign(concat({seed, position + count}, 0));
 
   // The seed is hashed, so that no simple relation between two seeds makes
   // their streams overlap.
   Tensor counters = cast(iota(count), ElementType::U64) + (position + 1);
-  Tensor bits = mix(counters * word(goldenGamma) + mix(seed));
-  // By way of i32, which processors convert in vectors.
-  constexpr int digits = std::numeric_limits<float>::digits;
-  Tensor numerators = cast(
-      cast(shiftRight(bits, 64 - digits), ElementType::I32), ElementType::F32);
-  return stopGradient(reshape(numerators * std::ldexp(1.0, -digits), shape));
+  return stopGradient(
+      reshape(mix(counters * word(goldenGamma) + mix(seed)), shape));
+}
+
+Tensor graft::drawUniform(const Shape &shape, ElementType element) {
+  // By way of a signed integer, which processors convert in vectors.
+  bool isDouble = element == ElementType::F64;
+  int digits =
+      static_cast<int>(llvm::APFloat::semanticsPrecision(semanticsOf(element)));
+  Tensor numerators = cast(shiftRight(drawBits(shape), 64 - digits),
+                           isDouble ? ElementType::I64 : ElementType::I32);
+  return cast(cast(numerators, computeType(element)) * std::ldexp(1.0, -digits),
+              element);
 }
 
 Tensor graft::drawMask(const Shape &shape, double keptShare) {

@@ -1,12 +1,59 @@
-//===- Search.cpp - Results whose size depends on data --------------------===//
+//===- Search.cpp - Sorting, matching and searching -----------------------===//
 
 #include "graft/Operators/Functions.h"
-#include "graft/Operators/Gradients.h"
+
+#include <cmath>
 
 using namespace graft;
 
-static Tensor flatten(Tensor x) {
-  return reshape(x, {x.shape().numElements()});
+/// The runtime compares two kinds of keys, which hold every other exactly.
+static Tensor asKeys(Tensor x) {
+  return cast(stopGradient(x),
+              isFloat(x.element()) ? ElementType::F64 : ElementType::I64);
+}
+
+static Tensor flag(bool value) { return scalar(value, ElementType::Bool); }
+
+Tensor graft::firstTrue(Tensor mask, int64_t axis) {
+  Dim size = mask.dim(axis);
+  return minimum(
+      reduce(Reduction::Min,
+             where(mask, coordinate(mask.shape(), mask.axis(axis)), size),
+             axis),
+      size);
+}
+
+Tensor graft::argExtreme(Reduction extreme, Tensor x, int64_t axis) {
+  require(x.dim(axis) != 0, "axis {0} of {1} must not be empty", axis,
+          x.spec());
+  return firstTrue(equal(x, reduce(extreme, x, axis)) | isNan(x), axis);
+}
+
+Tensor graft::argSort(Tensor x, int64_t axis, Order order, Dim count) {
+  Tensor keys = asKeys(moveAxis(x, axis, -1));
+  if (x.element() == ElementType::U64)
+    keys = exclusiveOr(keys, integer(INT64_MIN));
+  // The slice makes the call check that there are so many.
+  slice(keys, -1, 0, count);
+  Shape rows = keys.shape().dropBack();
+  Tensors ranked = runAlgorithm(
+      "rank",
+      {keys, sizesAsVector({rows.numElements(), keys.dim(-1), count}),
+       flag(isFloat(x.element())), flag(order == Order::Descending)},
+      {{ElementType::I64, rows | Shape{count}}});
+  return moveAxis(ranked[0], -1, axis);
+}
+
+Matching graft::matchGreedily(Tensor scores, double least, Dim most) {
+  Dim batch = scores.dim(0), rows = scores.dim(1), columns = scores.dim(2);
+  Tensor flat = mergeAxes(scores, 1, 2);
+  Tensors partners = runAlgorithm(
+      "match",
+      {argSort(flat, 1, Order::Descending, rows * columns),
+       countTrue(flat > least, 1), sizesAsVector({batch, rows, columns, most})},
+      {{ElementType::I64, {batch, rows}},
+       {ElementType::I64, {batch, columns}}});
+  return {partners[0], partners[1]};
 }
 
 Tensor graft::truePositions(Tensor mask) {
@@ -18,32 +65,16 @@ Tensor graft::truePositions(Tensor mask) {
   return slice(found[0], 0, 0, measure(found[1], size));
 }
 
-Tensor graft::unravel(Tensor positions, const Shape &shape) {
-  Tensors columns;
-  for (auto [axis, size] : llvm::enumerate(shape)) {
-    Tensor outer = positions / sizeAs(shape.from(axis + 1).numElements(),
-                                      positions.element());
-    columns.push_back(reshape(
-        axis == 0
-            ? outer
-            : truncatedRemainder(outer, sizeAs(size, positions.element())),
-        positions.shape() | Shape{1}));
-  }
-  return concat(columns, -1);
-}
-
 Distinct graft::findDistinct(Tensor x) {
   Dim size = x.shape().numElements();
-  bool holdsFloats = isFloat(x.element());
   TensorSpec positions{ElementType::I64, {size}};
-  Tensors found = runAlgorithm(
-      "distinct",
-      {cast(stopGradient(flatten(x)),
-            holdsFloats ? ElementType::F64 : ElementType::I64),
-       sizeAs(size, ElementType::I64), scalar(holdsFloats, ElementType::Bool)},
-      {positions,
-       positions,
-       {ElementType::I64, {}},
-       {ElementType::I64, {2 * size}}});
+  Tensors found =
+      runAlgorithm("distinct",
+                   {asKeys(flatten(x)), sizeAs(size, ElementType::I64),
+                    flag(isFloat(x.element()))},
+                   {positions,
+                    positions,
+                    {ElementType::I64, {}},
+                    {ElementType::I64, {2 * size}}});
   return {slice(found[0], 0, 0, measure(found[2], size)), found[1]};
 }

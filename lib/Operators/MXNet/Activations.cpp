@@ -140,59 +140,64 @@ struct Dropout : KeepsType {
   }
 };
 
-struct Softmax {
-  int64_t axis = -1;
-  std::optional<double> temperature;
-  std::optional<ElementType> element;
-  std::optional<bool> useLength = false;
+struct HardSigmoid : KeepsType {
+  double slope = 0.2;
+  double offset = 0.5;
 
   void describe(Schema &schema) {
-    schema.summary("Turns scores into probabilities along an axis.");
-    schema.attr("axis", axis, "The axis that sums to 1");
-    schema.attr("temperature", temperature, "Divides the scores first");
-    schema.attr("dtype", element, "The output's type, if not the input's");
-    schema.attr("use_length", useLength,
-                "Whether positions from `length` on are left out and give 0");
+    schema.summary("`alpha * data + beta`, clipped to [0, 1].");
+    schema.attr("alpha", slope, "The slope");
+    schema.attr("beta", offset, "The value at 0");
     schema.input("data");
-    schema.input("length").when(useLength == true, "with use_length");
   }
 
-  void infer(TypeFlow &flow) const {
-    Port data = flow.input("data");
-    if (!element)
-      TypeFlow::sameType({data, flow.output()});
-    std::optional<Shape> shape = data.shape();
-    if (!shape || axis < -shape->rank() || axis >= shape->rank())
-      return;
-    Shape rows = shape->pick(
-        otherAxes(axis < 0 ? axis + shape->rank() : axis, shape->rank()));
-    flow.input("length").expectShape(
-        rows.empty() ? PartialShape{1}
-                     : PartialShape(rows.begin(), rows.end()));
-  }
-
-  Tensor build(Tensor data, std::optional<Tensor> length) const {
+  Tensor build(Tensor data) const {
     requireFloat(data);
-    ElementType result = element.value_or(data.element());
-    require(isFloat(result), "'dtype' must be a float type, but got {0}",
-            result);
-    Tensor scores =
-        result == ElementType::F64 ? cast(data, result) : widen(data);
-    std::optional<Tensor> mask;
-    if (length) {
-      Shape rows = data.shape();
-      rows[data.axis(axis)] = 1;
-      mask = alongAxis(iota(data.dim(axis)), data, axis) <
-             reshape(cast(*length, ElementType::I64), rows);
-    }
-    return cast(softmax(scores / temperature.value_or(1), axis, mask), result);
+    // Unlike `clip`, it has no slope at its bounds.
+    Tensor line = slope * data + offset;
+    return where(line <= 0, 0, where(line >= 1, 1, line));
   }
+};
+
+struct SmoothL1 : KeepsType {
+  double sigma = 1;
+
+  void describe(Schema &schema) {
+    schema.summary(
+        "`(scalar * data)^2 / 2` near zero, and beyond that a line of "
+        "slope 1.");
+    schema.attr("scalar", sigma, "The parabola ends at `1 / scalar^2`");
+    schema.input("data");
+  }
+
+  Tensor build(Tensor data) const {
+    requireFloat(data);
+    double knee = 1 / (sigma * sigma);
+    return where(abs(data) > knee, abs(data) - knee / 2,
+                 0.5 * square(sigma * data));
+  }
+};
+
+struct Quadratic : KeepsType {
+  double a = 0, b = 0, c = 0;
+
+  void describe(Schema &schema) {
+    schema.summary("`a * data^2 + b * data + c`.");
+    schema.attr("a", a, "The coefficient of the square");
+    schema.attr("b", b, "The coefficient of `data`");
+    schema.attr("c", c, "The constant");
+    schema.input("data");
+  }
+
+  Tensor build(Tensor data) const { return data * (a * data + b) + c; }
 };
 } // namespace
 
 void mxnet::populateActivationOps(OperatorTable &table) {
-  table.add<Activation>("Activation");
-  table.add<Dropout>("Dropout");
-  table.add<LeakyRelu>("LeakyReLU");
-  table.add<Softmax>("softmax");
+  table.add<Activation>("Activation", {"_npx_activation"});
+  table.add<Dropout>("Dropout", {"_npx_dropout"});
+  table.add<LeakyRelu>("LeakyReLU", {"_npx_leaky_relu"});
+  table.add<HardSigmoid>("hard_sigmoid");
+  table.add<SmoothL1>("smooth_l1", {"_npx_smooth_l1"});
+  table.add<Quadratic>("_contrib_quadratic");
 }

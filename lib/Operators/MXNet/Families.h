@@ -3,6 +3,7 @@
 #ifndef GRAFT_LIB_OPERATORS_MXNET_FAMILIES_H
 #define GRAFT_LIB_OPERATORS_MXNET_FAMILIES_H
 
+#include "../Simple.h"
 #include "graft/Operators/Functions.h"
 #include "graft/Operators/MXNet.h"
 
@@ -10,12 +11,33 @@ namespace graft::mxnet {
 
 void populateActivationOps(OperatorTable &table);
 void populateArithmeticOps(OperatorTable &table);
-void populateLinearOps(OperatorTable &table);
+void populateAttentionOps(OperatorTable &table);
+void populateAxisOps(OperatorTable &table);
+void populateBoxOps(OperatorTable &table);
+void populateControlFlowOps(OperatorTable &table);
+void populateConvolutionOps(OperatorTable &table);
+void populateCreationOps(OperatorTable &table);
+void populateImageOps(OperatorTable &table);
+void populateIndexingOps(OperatorTable &table);
+void populateJoiningOps(OperatorTable &table);
+void populateLinearAlgebraOps(OperatorTable &table);
 void populateLossOps(OperatorTable &table);
+void populateMultiBoxOps(OperatorTable &table);
 void populateNormalizationOps(OperatorTable &table);
+void populateOptimizerOps(OperatorTable &table);
+void populateOrderingOps(OperatorTable &table);
+void populatePoolingOps(OperatorTable &table);
+void populateProductOps(OperatorTable &table);
+void populateRandomOps(OperatorTable &table);
 void populateRecurrentOps(OperatorTable &table);
-void populateShapeOps(OperatorTable &table);
-void populateWindowOps(OperatorTable &table);
+void populateReductionOps(OperatorTable &table);
+void populateRegionOps(OperatorTable &table);
+void populateResamplingOps(OperatorTable &table);
+void populateReshapingOps(OperatorTable &table);
+void populateSequenceOps(OperatorTable &table);
+void populateSlicingOps(OperatorTable &table);
+void populateSoftmaxOps(OperatorTable &table);
+void populateUnaryOps(OperatorTable &table);
 
 /// For an operator whose inputs and output all have one type.
 struct KeepsType {
@@ -26,9 +48,57 @@ struct KeepsType {
   }
 };
 
-inline void requireFloat(Tensor data) {
-  require(isFloat(data.element()), "'data' must hold floats, but got {0}",
-          data.spec());
+/// For an operator whose output has the type of its first input.
+struct KeepsFirstType {
+  static void infer(TypeFlow &flow) {
+    TypeFlow::sameType({flow.inputs().front(), flow.output()});
+  }
+};
+
+/// For an operator whose inputs and outputs all have one element type.
+struct KeepsElement {
+  static void infer(TypeFlow &flow) { flow.oneElementType(); }
+};
+
+/// For an operator that takes a list of inputs, and an attribute that counts
+/// them.
+struct Variadic {
+  std::optional<int64_t> count;
+  StringRef countName;
+
+  void describeList(Schema &schema, StringRef name = "num_args") {
+    schema.attr(countName = name, count, "The number of inputs").atLeast(1);
+    schema.inputs("data");
+  }
+
+  void checkCount(ArrayRef<Tensor> data) const {
+    require(!count || std::cmp_equal(*count, data.size()),
+            "'{0}' is {1}, but there are {2} inputs", countName,
+            count.value_or(0), data.size());
+  }
+};
+
+inline void requireFloat(Tensor x, StringRef name = "data") {
+  require(isFloat(x.element()), "'{0}' must hold floats, but got {1}", name,
+          x.spec());
+}
+
+inline void requireRank(Tensor x, int64_t rank, StringRef name = "data") {
+  require(x.rank() == rank, "'{0}' must have rank {1}, but got {2}", name, rank,
+          x.spec());
+}
+
+/// `x` in exactly `shape`, by conditions on named dimensions if need be.
+inline Tensor withShape(Tensor x, const Shape &shape, StringRef name) {
+  x = conform(x, shape);
+  require(x.shape() == shape, "'{0}' must have shape {1}, but got {2}", name,
+          shape, x.spec());
+  return x;
+}
+
+/// Only the NumPy operators give rank 0. For the others a scalar has shape [1].
+inline Tensor atLeastVector(Tensor x) {
+  return x.rank() == 0 ? reshape(x, {1}) : x;
 }
 
 } // namespace graft::mxnet

@@ -1,13 +1,14 @@
-//===- Losses.cpp - MXNet's training heads --------------------------------===//
+//===- Losses.cpp - MXNet's losses and training heads ---------------------===//
 //
-// A head's output is the prediction, and its gradient is that of a loss which
-// is never computed. So it ignores the gradient that comes in.
+// Besides plain losses, there are heads. A head's output is the prediction, and
+// its gradient is that of a loss which is never computed. So it ignores the
+// gradient that comes in.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Families.h"
 
-#include "graft/Operators/Gradients.h"
+#include <cmath>
 
 using namespace graft;
 using namespace graft::mxnet;
@@ -115,8 +116,8 @@ struct SoftmaxOutput : Head {
     Tensor isWanted = equal(wanted, reshape(iota(classes), {classes, 1}));
     // MXNet smooths no labels with multi_output.
     double share = isMultiOutput ? 0 : smoothing;
-    double forOthers =
-        share == 0 ? 0 : share / static_cast<double>(fixedSize(classes) - 1);
+    Operand forOthers =
+        share == 0 ? Operand(0) : share / sizeAs(classes - 1, element);
     Tensor difference =
         probabilities - where(isWanted, scalar(1 - share, element), forOthers);
 
@@ -249,6 +250,145 @@ struct BlockGrad : KeepsType {
 
   static constexpr auto build = stopGradient;
 };
+
+struct SvmOutput {
+  double margin = 1;
+  double scale = 1;
+  bool isLinear = false;
+
+  void describe(Schema &schema) {
+    schema.summary("`data` itself. Its gradient is that of a hinge loss for "
+                   "each class against the others.");
+    schema.attr("margin", margin, "The score beyond which there is no loss");
+    schema.attr("regularization_coefficient", scale, "Multiplies the gradient");
+    schema.attr("use_linear", isLinear, "Whether the hinge is not squared");
+    schema.input({"data", "label"});
+  }
+
+  static void infer(TypeFlow &flow) {
+    flow.oneElementType();
+    KeepsFirstType::infer(flow);
+    flow.input("label").expectShape({flow.input("data").dim(0)});
+  }
+
+  Tensor build(Tensor data, Tensor label) const {
+    requireFloat(data);
+    return withGradient(data, data, [&](Tensor, Tensor) {
+      Tensor scores = mergeAxes(data, 1, data.rank() - 1);
+      Tensor side =
+          where(oneHot(label, scores.dim(1)), scalar(1, data.element()), -1);
+      Tensor shortfall = maximum(margin - side * scores, 0);
+      return reshape(-scale * side *
+                         (isLinear ? sign(shortfall) : 2 * shortfall),
+                     data.shape());
+    });
+  }
+};
+
+struct SparsenessPenalty {
+  double target = 0.1;
+  double penalty = 0.001;
+  double momentum = 0.9;
+  bool isTraining = false;
+
+  void describe(Schema &schema) {
+    schema.summary("`data` itself. Adds to its gradient that of the divergence "
+                   "of each unit's moving average from a target.");
+    schema.attr("sparseness_target", target, "The wanted average");
+    schema.attr("penalty", penalty, "Multiplies the added gradient");
+    schema.attr("momentum", momentum,
+                "The share of the average that a training step keeps");
+    schema.input("data");
+    schema.weight("moving_avg").isAssigned = isTraining =
+        schema.has(trainingHint);
+  }
+
+  static void infer(TypeFlow &flow) {
+    flow.oneElementType();
+    KeepsFirstType::infer(flow);
+    flow.input("moving_avg").expectShape({flow.input("data").dim(1)});
+  }
+
+  Tensor build(Tensor data, const Datum &moving) const {
+    requireFloat(data);
+    requireRank(data, 2);
+    auto average = moving.to<Tensor>();
+    if (isTraining)
+      average = moving.to<Variable>().assign(
+          momentum * average + (1 - momentum) * squeeze(mean(data, 0), 0));
+    return withGradient(data, data, [&](Tensor cotangent, Tensor) {
+      return cotangent +
+             penalty * ((1 - target) / (1 - average) - target / average);
+    });
+  }
+};
+
+struct GradientMultiplier : KeepsType {
+  double factor = 1;
+
+  void describe(Schema &schema) {
+    schema.summary("`data` itself, with its gradient multiplied.");
+    schema.attr("scalar", factor, "The factor");
+    schema.ignore({"is_int"});
+    schema.input("data");
+  }
+
+  Tensor build(Tensor data) const {
+    return withGradient(data, data, [&](Tensor cotangent, Tensor) {
+      return cotangent * factor;
+    });
+  }
+};
+
+struct CtcLoss {
+  bool hasSteps = false;
+  bool hasLabelCounts = false;
+  bool isBlankLast = false;
+
+  void describe(Schema &schema) {
+    schema.summary("The connectionist temporal classification loss of each "
+                   "sample, from scores "
+                   "`[time, batch, classes]` before the softmax. It is 0 where "
+                   "the labels cannot fit.");
+    schema.attr("use_data_lengths", hasSteps,
+                "Whether each sample has its own number of steps");
+    schema.attr("use_label_lengths", hasLabelCounts,
+                "Whether the labels are counted, instead of padded");
+    schema.choice("blank_label", isBlankLast,
+                  "Which class is the blank. Labels are padded with 0, or if "
+                  "it is the last with -1",
+                  {{"first", false}, {"last", true}});
+    schema.input({"data", "label"});
+    schema.input("data_lengths").when(hasSteps, "with use_data_lengths");
+    schema.input("label_lengths")
+        .when(hasLabelCounts, "with use_label_lengths");
+  }
+
+  static void infer(TypeFlow &flow) {
+    std::optional<Dim> batch = flow.input("data").dim(1);
+    flow.input("label").expectShape({batch, std::nullopt});
+    flow.input("data_lengths").expectShape({batch});
+    flow.input("label_lengths").expectShape({batch});
+  }
+
+  Tensor build(Tensor data, Tensor label, std::optional<Tensor> steps,
+               std::optional<Tensor> labelCounts) const {
+    requireFloat(data);
+    requireRank(data, 3);
+    label = conform(label, 0, data.dim(1));
+    Tensor loss = ctcLoss(
+        logSoftmax(widen(data), 2), label,
+        steps
+            ? *steps
+            : broadcastTo(sizeAs(data.dim(0), ElementType::I64), {data.dim(1)}),
+        labelCounts
+            ? *labelCounts
+            : squeeze(firstTrue(equal(asIndex(label), isBlankLast ? -1 : 0), 1),
+                      1),
+        isBlankLast ? data.dim(2) - 1 : 0);
+    return cast(where(equal(loss, HUGE_VAL), 0, loss), data.element());
+  }
+};
 } // namespace
 
 void mxnet::populateLossOps(OperatorTable &table) {
@@ -258,5 +398,10 @@ void mxnet::populateLossOps(OperatorTable &table) {
   table.add<RegressionOutput<Regression::Absolute>>("MAERegressionOutput");
   table.add<MakeLoss>("MakeLoss");
   table.add<PlainLoss>("make_loss");
+  table.add<SvmOutput>("SVMOutput");
+  table.add<SparsenessPenalty>("IdentityAttachKLSparseReg");
+  table.add<GradientMultiplier>("_contrib_gradientmultiplier");
+  table.add<CtcLoss>("CTCLoss",
+                     {"ctc_loss", "_contrib_CTCLoss", "_contrib_ctc_loss"});
   table.add<BlockGrad>("BlockGrad", {"stop_gradient"});
 }

@@ -1,13 +1,14 @@
 //===- Normalization.cpp - MXNet's normalization layers -------------------===//
 
 #include "Families.h"
-#include "graft/Operators/Gradients.h"
 
 using namespace graft;
 using namespace graft::mxnet;
 
 namespace {
 struct BatchNorm {
+  /// Whether the third output is the variance, as in the older operators.
+  bool givesVariance = false;
   double epsilon = 1e-3;
   double momentum = 0.9;
   bool fixGamma = true;
@@ -27,10 +28,14 @@ struct BatchNorm {
     schema.attr("fix_gamma", fixGamma, "Whether 1 takes the place of `gamma`");
     schema.attr("use_global_stats", useGlobalStats,
                 "Whether training behaves as inference does");
-    schema.attr("output_mean_var", outputStatistics,
-                "Whether the mean and the inverse deviation are outputs too");
+    schema.attr(
+        "output_mean_var", outputStatistics,
+        givesVariance
+            ? "Whether the mean and the variance are outputs too"
+            : "Whether the mean and the inverse deviation are outputs too");
     schema.attr("axis", axis, "The axis of the channels");
-    schema.ignore({"cudnn_off", "min_calib_range", "max_calib_range"});
+    schema.ignore(
+        {"cudnn_off", "min_calib_range", "max_calib_range", "ndev", "key"});
     schema.input("data");
     usesBatch = schema.has(trainingHint) && !useGlobalStats;
     schema.weight("gamma");
@@ -51,10 +56,9 @@ struct BatchNorm {
            PartialShape{data.dim(axis)}});
   }
 
-  /// A statistic that has no value is not a parameter, and is reported later.
   void move(const Datum &statistic, Tensor target) const {
-    if (const auto *moving = statistic.getIf<Variable>())
-      moving->assign(moving->value * momentum + target * (1 - momentum));
+    auto moving = statistic.to<Variable>();
+    moving.assign(moving.value * momentum + target * (1 - momentum));
   }
 
   Tensors build(Tensor data, Tensor gamma, Tensor beta, const Datum &movingMean,
@@ -70,7 +74,8 @@ struct BatchNorm {
     Tensor scaled = fixGamma ? values : values * alongAxis(gamma, data, axis);
     return {cast(scaled + alongAxis(beta, data, axis), data.element()),
             stopGradient(reshape(mean, beta.shape())),
-            stopGradient(1 / reshape(deviation, beta.shape()))};
+            stopGradient(reshape(givesVariance ? variance : 1 / deviation,
+                                 beta.shape()))};
   }
 
   Tensors byStatistics(Tensor data, Tensor gamma, Tensor beta, Tensor mean,
@@ -80,7 +85,7 @@ struct BatchNorm {
     Tensor centred = widen(data) - alongAxis(mean, data, axis);
     Tensor scaled = centred * alongAxis(scale, data, axis);
     return {cast(scaled + alongAxis(beta, data, axis), data.element()), mean,
-            inverseDeviation};
+            givesVariance ? variance : inverseDeviation};
   }
 };
 
@@ -122,9 +127,138 @@ struct LayerNorm {
     return results;
   }
 };
+
+/// Normalizes each group of channels in each sample.
+struct GroupNorm {
+  /// If so, each channel is a group.
+  bool isInstanceNorm = false;
+  double epsilon = 1e-5;
+  int64_t groups = 1;
+  bool outputStatistics = false;
+
+  void describe(Schema &schema) {
+    schema.summary(Twine("Normalizes each ") +
+                   (isInstanceNorm ? "channel" : "group of channels") +
+                   " of each sample by its own mean and variance, then scales "
+                   "and shifts it.");
+    schema.attr("eps", epsilon, "Added to the variance");
+    if (!isInstanceNorm) {
+      schema.attr("num_groups", groups, "The number of groups").atLeast(1);
+      schema.attr("output_mean_var", outputStatistics,
+                  "Whether the mean and the deviation are outputs too");
+    }
+    schema.input("data");
+    schema.weight("gamma");
+    schema.weight("beta");
+    schema.outputs(outputStatistics ? 3 : 1);
+  }
+
+  void infer(TypeFlow &flow) const {
+    flow.oneElementType();
+    KeepsFirstType::infer(flow);
+    // MXNet 1 has a gamma for each group, and MXNet 2 one for each channel.
+    for (const Port &parameter : flow.inputs().drop_front())
+      if (isInstanceNorm || !parameter.shape() ||
+          parameter.dim(0) == Dim(groups))
+        parameter.expectShape(
+            {isInstanceNorm ? flow.input("data").dim(1) : groups});
+      else
+        parameter.expectShape({flow.input("data").dim(1)});
+  }
+
+  Tensors build(Tensor data, Tensor gamma, Tensor beta) const {
+    requireFloat(data);
+    Dim channels = data.dim(1);
+    Tensor grouped =
+        isInstanceNorm
+            ? data
+            : splitAxis(data, 1, {groups, floorDiv(channels, groups)});
+    Ints axes = axisRange(2, grouped.rank());
+    auto [values, mean, variance, deviation] =
+        standardize(widen(grouped), axes, epsilon);
+    auto perChannel = [&](Tensor vector) {
+      return alongAxis(
+          repeatEach(widen(vector), 0, floorDiv(channels, vector.dim(0))), data,
+          1);
+    };
+    Tensor scaled = reshape(values, data.shape()) * perChannel(gamma);
+    return {cast(scaled + perChannel(beta), data.element()),
+            cast(stopGradient(squeeze(mean, axes)), data.element()),
+            cast(stopGradient(squeeze(deviation, axes)), data.element())};
+  }
+};
+
+struct L2Normalization : KeepsType {
+  enum class Mode : uint8_t { Channel, Instance, Spatial };
+
+  Mode mode = Mode::Instance;
+  double epsilon = 1e-10;
+
+  void describe(Schema &schema) {
+    schema.summary("Divides by `sqrt(sum(data^2) + eps)`.");
+    schema.attr("eps", epsilon, "Added to the sum of squares");
+    schema.choice(
+        "mode", mode,
+        "Whether the sum is over axis 1, all but axis 0, or all from axis 2",
+        {{"channel", Mode::Channel},
+         {"instance", Mode::Instance},
+         {"spatial", Mode::Spatial}});
+    schema.input("data");
+  }
+
+  Tensor build(Tensor data) const {
+    requireFloat(data);
+    Ints axes = mode == Mode::Channel
+                    ? Ints{1}
+                    : axisRange(data.axis(mode == Mode::Spatial ? 1 : 0) + 1,
+                                data.rank());
+    Tensor x = widen(data);
+    return cast(x / sqrt(reduce(Reduction::Sum, x * x, axes) + epsilon),
+                data.element());
+  }
+};
+
+struct LocalResponseNorm : KeepsType {
+  double alpha = 1e-4;
+  double beta = 0.75;
+  double offset = 2;
+  int64_t size = 0;
+
+  void describe(Schema &schema) {
+    schema.summary("Divides by `(knorm + alpha * mean(data^2))^beta`, with the "
+                   "mean over neighbouring channels.");
+    schema.attr("alpha", alpha, "The factor");
+    schema.attr("beta", beta, "The power");
+    schema.attr("knorm", offset, "The offset");
+    schema.attr("nsize", size, "How many channels; an odd number")
+        .required()
+        .atLeast(1);
+    schema.input("data");
+  }
+
+  Tensor build(Tensor data) const {
+    requireFloat(data);
+    require(size % 2 == 1, "'nsize' must be odd, but got {0}", size);
+    Tensor x = widen(data);
+    Tensor sums =
+        reduceWindow(Reduction::Sum, x * x,
+                     {{size}, {1}, {size / 2}, {size / 2}}, data.axis(1));
+    // Unlike `pow`, these two are vector code.
+    return cast(
+        x * exp(-beta * log(offset + alpha / static_cast<double>(size) * sums)),
+        data.element());
+  }
+};
 } // namespace
 
 void mxnet::populateNormalizationOps(OperatorTable &table) {
-  table.add<BatchNorm>("BatchNorm");
-  table.add<LayerNorm>("LayerNorm");
+  table.add<BatchNorm>("BatchNorm", {"_npx_batch_norm"});
+  table.add("BatchNorm_v1", {"_contrib_SyncBatchNorm"},
+            BatchNorm{.givesVariance = true});
+  table.add<LayerNorm>("LayerNorm", {"_npx_layer_norm"});
+  table.add<GroupNorm>("GroupNorm");
+  table.add("InstanceNorm", {},
+            GroupNorm{.isInstanceNorm = true, .epsilon = 1e-3});
+  table.add<L2Normalization>("L2Normalization");
+  table.add<LocalResponseNorm>("LRN");
 }

@@ -178,5 +178,5 @@ struct Rnn {
 } // namespace
 
 void mxnet::populateRecurrentOps(OperatorTable &table) {
-  table.add<Rnn>("RNN");
+  table.add<Rnn>("RNN", {"_npx_rnn"});
 }

@@ -21,14 +21,8 @@ static Tensor onFloats(Tensor x) {
 }
 
 static Tensor negate(Tensor x) { return -x; }
-static Tensor square(Tensor x) { return x * x; }
 static Tensor convert(const Datum &x, ElementType element) {
   return asTensor(x, element);
-}
-
-static Tensor isFinite(Tensor x) {
-  return isFloat(x.element()) ? abs(x) < HUGE_VAL
-                              : full({ElementType::Bool, x.shape()}, 1);
 }
 
 static Tensor choose(Tensor condition, const Datum &x, const Datum &y) {

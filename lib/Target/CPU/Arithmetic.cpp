@@ -185,6 +185,8 @@ Value Arithmetic::binary(BinaryKind function, Value lhs, Value rhs) {
     return extreme(Comparison::Gt, lhs, rhs);
   case BinaryKind::Pow:
     return math::PowFOp::create(builder, lhs, rhs);
+  case BinaryKind::Atan2:
+    return math::Atan2Op::create(builder, lhs, rhs);
   case BinaryKind::Xor:
     return arith::XOrIOp::create(builder, lhs, rhs);
   }

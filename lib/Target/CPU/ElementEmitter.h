@@ -51,7 +51,7 @@ public:
 
   /// The whole of a kernel that ends in `op`, in vectors of at most `width`
   /// lanes.
-  void emitScatter(prim::ScatterAddOp op, int64_t width);
+  void emitScatter(prim::ScatterOp op, int64_t width);
 
 private:
   using Indices = SmallVector<Index, 4>;

@@ -71,10 +71,12 @@ static func::FuncOp declareKernel(func::FuncOp source) {
   return kernel;
 }
 
-/// MLIR's sine and cosine lose all accuracy on large arguments.
+/// MLIR's sine and cosine lose all accuracy on large arguments, and its
+/// `atan2` has no answer at the origin.
 static bool isAccurate(StringRef op) {
   return op != math::SinOp::getOperationName() &&
-         op != math::CosOp::getOperationName();
+         op != math::CosOp::getOperationName() &&
+         op != math::Atan2Op::getOperationName();
 }
 
 static Operation *findAnchor(func::FuncOp source) {
@@ -120,7 +122,7 @@ struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
         {.reductionLanes = loopLanes, .unrollLimit = tune ? 9 : 1});
 
     Operation *anchor = findAnchor(source);
-    if (auto scatter = elements.getResult().getDefiningOp<prim::ScatterAddOp>())
+    if (auto scatter = elements.getResult().getDefiningOp<prim::ScatterOp>())
       elements.emitScatter(scatter, loopLanes);
     else if (isa_and_present<PackedMatMulOp, PackedConvOp, StridedMatMulOp>(
                  anchor))

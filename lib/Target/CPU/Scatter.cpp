@@ -13,7 +13,7 @@ using namespace mlir;
 using namespace graft;
 using namespace graft::cpu;
 
-void ElementEmitter::emitScatter(prim::ScatterAddOp op, int64_t width) {
+void ElementEmitter::emitScatter(prim::ScatterOp op, int64_t width) {
   Shape sizes = prim::shapeOf(op);
   Dim outer = sizes.slice(0, op.getAxis()).numElements(),
       rows = sizes[op.getAxis()],
@@ -37,11 +37,11 @@ void ElementEmitter::emitScatter(prim::ScatterAddOp op, int64_t width) {
       Value update = scoped(columns, [&] {
         return at(op.getUpdates(), offsetOf(position, count));
       });
-      Value sum = math.binary(prim::BinaryKind::Add,
-                              math.fromStorage(builder.load(
-                                  resultBuffers.front(), target, columns)),
-                              update);
-      builder.store(math.toStorage(sum), resultBuffers.front(), target);
+      Value combined = math.binary(op.getKind(),
+                                   math.fromStorage(builder.load(
+                                       resultBuffers.front(), target, columns)),
+                                   update);
+      builder.store(math.toStorage(combined), resultBuffers.front(), target);
     });
   };
 

@@ -48,6 +48,9 @@ Error Executable::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   provide("graft_abi1_describe", graft_abi1_describe);
   provide("graft_abi1_measure", graft_abi1_measure);
   provide("graft_abi1_distinct", graft_abi1_distinct);
+  provide("graft_abi1_match", graft_abi1_match);
+  provide("graft_abi1_rank", graft_abi1_rank);
+  provide("graft_abi1_suppress", graft_abi1_suppress);
   provide("graft_abi1_true_positions", graft_abi1_true_positions);
   provide("graft_abi1_call", graft_abi1_call);
   provide("graft_abi1_parallel_for", graft_abi1_parallel_for);

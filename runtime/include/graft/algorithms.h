@@ -22,6 +22,25 @@ void graft_abi1_true_positions(void *const *buffers);
 /// `i64 count`; `i64 scratch[2 * n]`. No NaN equals another.
 void graft_abi1_distinct(void *const *buffers);
 
+/// In: `keys[rows, n]`; `i64 sizes[3]`, which are `rows`, `n` and `k`; two
+/// `bool`s: whether the keys are `f64` instead of `i64`, and whether the
+/// greatest come first. Out: `i64 order[rows, k]`, the positions of the first
+/// `k`. Equal keys keep their order, and NaN comes last.
+void graft_abi1_rank(void *const *buffers);
+
+/// Non-maximum suppression. In: `f64 corners[rows, n, 4]`, best first;
+/// `i64 classes[rows, n]`; `i64 counts[rows]`, how many boxes take part;
+/// `i64 sizes[3]`, which are `rows`, `n` and `most`; `f64 limit`. Out:
+/// `i64 kept[rows, most]`, the positions of the boxes that no kept one of their
+/// class overlaps by more than the limit, and then -1.
+void graft_abi1_suppress(void *const *buffers);
+
+/// Greedy bipartite matching. In: `i64 pairs[batch, n * m]`, row-major
+/// positions in a matrix, best first; `i64 counts[batch]`, how many take part;
+/// `i64 sizes[4]`, which are `batch`, `n`, `m` and the most matches. Out:
+/// `i64 columns[batch, n]` and `i64 rows[batch, m]`, each one's partner or -1.
+void graft_abi1_match(void *const *buffers);
+
 #ifdef __cplusplus
 }
 #endif

@@ -130,7 +130,7 @@ def all_cases():
     yield case(
         [[2, 3], [2, 2, 2]],
         [2, 3],
-        INDICES + "%y = prim.scatter_add %x0, %i, %x1 axis 1 : (R, tensor<2x2xi64>, T1) -> R",
+        INDICES + "%y = prim.scatter add %x0, %i, %x1 axis 1 : (R, tensor<2x2xi64>, T1) -> R",
     )
     for kind in ["add", "mul", "max", "min"]:
         yield simple([[2, 3, 2]], [3], f"reduce {kind} %x0 axes [0, 2]")

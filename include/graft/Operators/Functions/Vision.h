@@ -1,0 +1,102 @@
+//===- Vision.h - Images, regions and boxes -------------------------------===//
+//
+// Images are `[batch, channels, height, width]`.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GRAFT_OPERATORS_FUNCTIONS_VISION_H
+#define GRAFT_OPERATORS_FUNCTIONS_VISION_H
+
+#include "graft/Operators/Tensor.h"
+
+namespace graft {
+
+//===----------------------------------------------------------------------===//
+// Resampling
+//===----------------------------------------------------------------------===//
+
+/// Repeats each pixel.
+Tensor enlarge(Tensor images, Dim down, Dim across);
+
+/// Bilinear interpolation at each pair of `rows` and `columns`, two vectors of
+/// positions. One beyond the edge sees the edge.
+Tensor resample(Tensor images, Tensor rows, Tensor columns);
+
+/// Averages along `axis` over `count` spans that cover it, and may overlap.
+Tensor averageAdaptively(Tensor x, int64_t axis, Dim count);
+
+/// Bilinear interpolation at points, whose three coordinates broadcast
+/// together. Beyond the edge are zeros. The channels are the result's last
+/// axis.
+Tensor samplePoints(Tensor images, Tensor image, Tensor y, Tensor x);
+
+//===----------------------------------------------------------------------===//
+// Regions of interest
+//===----------------------------------------------------------------------===//
+
+// Each region is a grid of bins in the image that `owners` names for it.
+// Results are `[regions, channels, rows, columns]`.
+
+/// Sums the pixels with the weights `down[regions, rows, height]` times
+/// `across[regions, columns, width]`.
+Tensor weighRegions(Tensor images, Tensor owners, Tensor down, Tensor across);
+
+/// The maximum where such masks hold, or 0 for an empty bin. The first of equal
+/// pixels gets the gradient.
+Tensor maximumOfRegions(Tensor images, Tensor owners, Tensor down,
+                        Tensor across);
+
+/// One axis of each region, in pixels.
+struct Span {
+  Tensor start;
+  Tensor length;
+  int64_t bins;
+};
+
+/// RoIAlign: averages `samples` points along each axis of each bin. For 0, as
+/// many as the bin has pixels. `spans` is down, then across.
+Tensor alignRegions(Tensor images, Tensor owners, ArrayRef<Span> spans,
+                    int64_t samples);
+
+//===----------------------------------------------------------------------===//
+// Boxes
+//===----------------------------------------------------------------------===//
+
+/// Boxes as their low and high corners, each with x and y along its last axis.
+struct Boxes {
+  /// From `[..., 4]`: left, top, right and bottom.
+  static Boxes ofCorners(Tensor corners);
+  /// From `[..., 4]`: the centre, the width and the height.
+  static Boxes ofCentres(Tensor centres);
+  static Boxes around(Tensor centre, Tensor size) {
+    return {centre - size / 2, centre + size / 2};
+  }
+
+  Tensor centre() const { return (low + high) / 2; }
+  Tensor size() const { return high - low; }
+  Tensor asCorners() const { return concat({low, high}, -1); }
+  Tensor asCentres() const { return concat({centre(), size()}, -1); }
+
+  /// Moved and scaled by `offsets[..., 4]`: the centre in units of the size,
+  /// and the size by logarithms.
+  Boxes decode(Tensor offsets) const;
+  /// The offsets that `decode` would turn into `target`.
+  Tensor encode(const Boxes &target) const;
+
+  Tensor low;
+  Tensor high;
+};
+
+/// The intersection's area over the union's, or 0. The boxes broadcast.
+Tensor intersectionOverUnion(const Boxes &lhs, const Boxes &rhs);
+
+/// Non-maximum suppression of the first `counts[batch]` of `boxes[batch, n]`,
+/// which are in order from the best. Gives `[batch, most]`: the positions of
+/// those that no kept box of their class overlaps by more than `limit`, then
+/// -1.
+Tensor suppressOverlaps(const Boxes &boxes, std::optional<Tensor> classes,
+                        Tensor counts, double limit, Dim most);
+
+} // namespace graft
+
+#endif // GRAFT_OPERATORS_FUNCTIONS_VISION_H

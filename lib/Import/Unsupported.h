@@ -1,0 +1,15 @@
+//===- Unsupported.h - Why an operator is missing, and what to do ---------===//
+
+#ifndef GRAFT_LIB_IMPORT_UNSUPPORTED_H
+#define GRAFT_LIB_IMPORT_UNSUPPORTED_H
+
+#include "Symbol.h"
+
+namespace graft::nnvm {
+
+/// What follows "the operator is not supported" for `node`.
+std::string explainUnsupported(const SymbolNode &node);
+
+} // namespace graft::nnvm
+
+#endif // GRAFT_LIB_IMPORT_UNSUPPORTED_H

@@ -1,0 +1,107 @@
+//===- SymbolFlags.cpp - The flags that only an NNVM graph takes ----------===//
+
+#include "SymbolFlags.h"
+
+#include "graft/Operators/Schema.h"
+
+#include <cmath>
+
+using namespace graft;
+
+static constexpr const char *group = "For MXNet's symbol files";
+
+static void addTrainingFlags(CLI::App &command, TrainingOptions &training) {
+  command
+      .add_flag("--train", training.isTraining,
+                "Give the operators their training behaviour")
+      ->group(group);
+  CLI::Option *gradients =
+      command
+          .add_option("--grad", training.gradients,
+                      "Also give these variables' gradients")
+          ->delimiter(',')
+          ->allow_extra_args(false)
+          ->type_name("NAME,...")
+          ->group(group);
+  command
+      .add_flag(
+          "--sens", training.takesSeeds,
+          "Take the heads' gradients as the input 'sens', instead of ones")
+      ->needs(gradients)
+      ->group(group);
+}
+
+/// Adds a flag that may be repeated, each time as `NAME=VALUE`. `read` says
+/// whether it understood the value.
+static void addImageFlag(
+    CLI::App &command, const std::string &flag, const std::string &example,
+    const std::string &help,
+    std::function<bool(const std::string &name, StringRef value)> read) {
+  auto readAll = [=](const std::vector<std::string> &values) {
+    for (StringRef text : values)
+      if (auto [name, value] = text.rsplit('=');
+          name == text || !read(name.str(), value))
+        throw CLI::ValidationError(formatv("{0} must be like {1}, but got {2}",
+                                           flag, example, quote(text)));
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          flag, readAll, help + ", as in " + example)
+      ->allow_extra_args(false)
+      ->type_name("NAME=VALUE")
+      ->group(group);
+}
+
+static void addImageFlags(CLI::App &command,
+                          std::map<std::string, ImageInput> &images) {
+  addImageFlag(command, "--image", "data=bgr or data=bgr:bgr",
+               "Take an input as u8 frames with the channels last. Give their "
+               "order, and the network's if that is not rgb",
+               [&images](const std::string &name, StringRef value) {
+                 auto [frames, network] = value.split(':');
+                 network = value.contains(':') ? network
+                           : frames == "gray"  ? frames
+                                               : "rgb";
+                 images[name].reversesChannels = frames != network;
+                 auto isColour = [](StringRef order) {
+                   return order == "rgb" || order == "bgr";
+                 };
+                 return (isColour(frames) && isColour(network)) ||
+                        value == "gray";
+               });
+  auto readNumbers = [&images](std::vector<double> ImageInput::*field) {
+    return [&images, field](const std::string &name, StringRef value) {
+      if (!images.contains(name))
+        throw CLI::ValidationError("--mean and --scale need --image for " +
+                                   quote(name));
+      Reals numbers = AttributeSyntax<Reals>::parse(value).value_or(Reals());
+      (images[name].*field).assign(numbers.begin(), numbers.end());
+      return !numbers.empty() && llvm::all_of(numbers, [](double number) {
+        return std::isfinite(number);
+      });
+    };
+  };
+  addImageFlag(command, "--mean", "data=123.7,116.3,103.5",
+               "Subtract this from an image's channels, in the network's order",
+               readNumbers(&ImageInput::means));
+  addImageFlag(command, "--scale", "data=0.0175", "Then multiply by this",
+               readNumbers(&ImageInput::scales));
+}
+
+void graft::addSymbolFlags(CLI::App &command, NNVMOptions &options) {
+  command
+      .add_option("--output", options.outputs,
+                  "Give these nodes' outputs instead of the heads, and compute "
+                  "nothing after them")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("NODE,...")
+      ->group(group);
+  addImageFlags(command, options.images);
+  command
+      .add_flag(
+          "--ignore-unknown-attrs", options.ignoresUnknownAttributes,
+          "Ignore attributes that MXNet 1.9 does not have, as a fork may write")
+      ->group(group);
+  addTrainingFlags(command, options.training);
+}
