@@ -265,6 +265,7 @@ FailureOr<Value> Importer::importVariable(size_t index) {
   // Gluon marks every parameter with these, whichever operator reads it.
   bool looksLikeWeight = isWeight[index] ||
                          node.attributes.contains("__lr_mult__") ||
+                         node.attributes.contains("__wd_mult__") ||
                          node.attributes.contains("__init__");
   // A shape in the file makes an input only if the user names none.
   if (input == inputs.end() && (embedding || looksLikeWeight ||

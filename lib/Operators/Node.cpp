@@ -69,9 +69,11 @@ Expected<Node> Node::configure(const OperatorTable::Entry &entry,
 }
 
 Expected<bool> Node::infer(MutableArrayRef<PartialSpec> inputs,
-                           MutableArrayRef<PartialSpec> results) {
+                           MutableArrayRef<PartialSpec> results,
+                           SubgraphInference subgraphs) {
   return catchRefusal([&] {
     TypeFlow flow;
+    flow.subgraphInference = subgraphs;
     assumptions.clear();
     for (auto [position, known] : llvm::enumerate(inputs)) {
       const Schema::Input &slot = input(position);

@@ -45,10 +45,9 @@ void Calls::visit(func::FuncOp function) {
 }
 
 void graft::eraseDeadCode(func::FuncOp function, const Calls &calls) {
-  function.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
-      [&](Operation *op) {
-        if (op->use_empty() && !calls.measures(op) &&
-            !op->hasTrait<OpTrait::IsTerminator>())
-          op->erase();
-      });
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != function && op->use_empty() && !calls.measures(op) &&
+        !op->hasTrait<OpTrait::IsTerminator>())
+      op->erase();
+  });
 }

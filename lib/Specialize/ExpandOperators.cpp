@@ -42,26 +42,21 @@ private:
     Node node;
   };
 
-  LogicalResult enqueue(OperatorOp op);
   LogicalResult refine(Value value, const PartialSpec &spec, Operation *blamed);
   /// Says whether the operator was expanded, and so erased.
   FailureOr<bool> visit(Pending &item);
   LogicalResult expand(Pending &item);
-  LogicalResult settle();
+  /// Works on `added` and on what is left from before, until nothing changes.
+  LogicalResult settle(ArrayRef<OperatorOp> added = {});
+  /// Expands a copy as far as it goes, only for what that says of `variables`.
+  static LogicalResult inferSubgraph(Region &subgraph,
+                                     MutableArrayRef<PartialSpec> variables);
 
   unsigned &measuredSizes;
   std::list<Pending> pending;
   bool changed = false;
 };
 } // namespace
-
-LogicalResult Expander::enqueue(OperatorOp op) {
-  FailureOr<Node> node = configureNode(op);
-  if (failed(node))
-    return failure();
-  pending.push_back({op, std::move(*node)});
-  return success();
-}
 
 LogicalResult Expander::refine(Value value, const PartialSpec &spec,
                                Operation *blamed) {
@@ -93,12 +88,36 @@ LogicalResult Expander::expand(Pending &item) {
   return success();
 }
 
+LogicalResult Expander::inferSubgraph(Region &subgraph,
+                                      MutableArrayRef<PartialSpec> variables) {
+  OwningOpRef<Operation *> copy(subgraph.getParentOp()->clone());
+  Region &body = copy.get()->getRegion(subgraph.getRegionNumber());
+  for (auto [argument, spec] : llvm::zip(body.getArguments(), variables))
+    argument.setType(getTypeFor(subgraph.getContext(), spec));
+  unsigned measuredSizes = 0;
+  Expander inner(measuredSizes);
+  if (failed(inner.settle(llvm::to_vector(body.getOps<OperatorOp>()))))
+    return failure();
+  for (auto [argument, spec] : llvm::zip(body.getArguments(), variables))
+    spec = knowledgeOf(argument.getType());
+  return success();
+}
+
 FailureOr<bool> Expander::visit(Pending &item) {
   auto inputs = llvm::map_to_vector<4>(item.op.getOperandTypes(), knowledgeOf);
   auto results = llvm::map_to_vector<4>(item.op.getResultTypes(), knowledgeOf);
-  Expected<bool> isReady = item.node.infer(inputs, results);
-  if (!isReady)
-    return emitError(item.op.getLoc(), llvm::toString(isReady.takeError()));
+  bool hasReported = false;
+  Expected<bool> isReady = item.node.infer(
+      inputs, results,
+      [&](size_t index, MutableArrayRef<PartialSpec> variables) {
+        hasReported =
+            failed(inferSubgraph(item.op->getRegion(index), variables));
+        return !hasReported;
+      });
+  if (!isReady) {
+    std::string message = llvm::toString(isReady.takeError());
+    return hasReported ? failure() : emitError(item.op.getLoc(), message);
+  }
   for (auto [value, spec] : llvm::zip_equal(item.op.getInputs(), inputs))
     if (failed(refine(value, spec, item.op)))
       return failure();
@@ -110,7 +129,13 @@ FailureOr<bool> Expander::visit(Pending &item) {
   return *isReady;
 }
 
-LogicalResult Expander::settle() {
+LogicalResult Expander::settle(ArrayRef<OperatorOp> added) {
+  for (OperatorOp op : added) {
+    FailureOr<Node> node = configureNode(op);
+    if (failed(node))
+      return failure();
+    pending.push_back({op, std::move(*node)});
+  }
   do {
     changed = false;
     // Forwards, then backwards.
@@ -128,10 +153,7 @@ LogicalResult Expander::settle() {
 }
 
 LogicalResult Expander::run(func::FuncOp function) {
-  for (OperatorOp op : function.getOps<OperatorOp>())
-    if (failed(enqueue(op)))
-      return failure();
-  if (failed(settle()))
+  if (failed(settle(llvm::to_vector(function.getOps<OperatorOp>()))))
     return failure();
 
   // As in MXNet, a variable holds f32 unless something says otherwise.
@@ -156,10 +178,7 @@ LogicalResult Expander::run(func::FuncOp function) {
 }
 
 LogicalResult Expander::run(ArrayRef<OperatorOp> ops) {
-  for (OperatorOp op : ops)
-    if (failed(enqueue(op)))
-      return failure();
-  if (failed(settle()))
+  if (failed(settle(ops)))
     return failure();
   return pending.empty() ? success() : rejectOperator(pending.front().op);
 }

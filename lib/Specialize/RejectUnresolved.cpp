@@ -88,12 +88,15 @@ static LogicalResult rejectOperators(func::FuncOp function) {
 }
 
 LogicalResult graft::rejectUnresolved(func::FuncOp function) {
-  // A variable that nothing reads need not be given.
-  function.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
-      [](Operation *op) {
-        if (isOpTriviallyDead(op))
-          op->erase();
-      });
+  // A variable that nothing reads need not be given, nor one that only leads to
+  // such a label. But operators that are left hold back a gradient.
+  bool awaitsGradient = function->hasAttr(GraftDialect::gradientsAttr);
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (isOpTriviallyDead(op) ||
+        (isa<OperatorOp>(op) && op->use_empty() && !awaitsGradient &&
+         llvm::none_of(op->getOperandTypes(), llvm::IsaPred<RefType>)))
+      op->erase();
+  });
   return success(succeeded(rejectInputs(function)) &&
                  succeeded(rejectWeights(function)) &&
                  succeeded(rejectOperators(function)));

@@ -200,3 +200,11 @@ func.func @launch_c1(%call: !host.call, %buffer: !host.buffer) {
 
 // expected-error @below {{expected a type with an unknown part, such as f32[?,3], but got f32[2]}}
 func.func private @complete(!graft.partial<"f32[2]">)
+
+// -----
+
+func.func @scatter_c2(%x: tensor<3xf32>, %i: tensor<3xi64>) {
+  // expected-error @below {{a scatter must add, or take a max or min, but got mul}}
+  %y = prim.scatter mul %x, %i, %x axis 0 : (tensor<3xf32>, tensor<3xi64>, tensor<3xf32>) -> tensor<3xf32>
+  return
+}

@@ -9,6 +9,17 @@ func.func @graft(%x: !graft.partial<"?">) {
   return
 }
 
+// CHECK-LABEL: @subgraph
+// CHECK: graft.operator "mxnet._foreach"
+// CHECK: graft.heads
+func.func @subgraph(%x: tensor<2xf32>) {
+  %y = graft.operator "mxnet._foreach"(%x) {} : (tensor<2xf32>) -> !graft.partial<"?"> {
+  ^bb0(%step: !graft.partial<"?">):
+    graft.heads %step : !graft.partial<"?">
+  }
+  return
+}
+
 // CHECK-LABEL: @named_dimensions
 // CHECK: low [0, 1] high ["n", 0] : {{.*}} -> tensor<?x4xf32, #prim<dims["2*n", 4]>>
 func.func @named_dimensions(%x: tensor<?x3xf32, #prim<dims["n", 3]>>, %zero: tensor<f32>) {

@@ -79,7 +79,9 @@ def times(name: str, folder: Path, program: str, threads: int) -> tuple[float, f
     """Static and dynamic: the best median over rounds that take turns."""
 
     def median(repeat: int, *flags: str) -> float:
-        return json.loads(graft(program, "bench", folder, threads, "--repeat", str(repeat), "--json", *flags))["median_ms"]
+        return json.loads(graft(program, "bench", folder, threads, "--repeat", str(repeat), "--json", *flags))[
+            "median_ms"
+        ]
 
     repeat = max(5, round(SECONDS_A_ROUND * 1e3 / median(3)))
     rounds = [(median(repeat), median(repeat, *shape_flags(name))) for _ in range(ROUNDS)]

@@ -35,7 +35,8 @@ public:
   /// Adds to what is known of the types, and says whether that is enough to
   /// expand the node.
   Expected<bool> infer(MutableArrayRef<PartialSpec> inputs,
-                       MutableArrayRef<PartialSpec> results);
+                       MutableArrayRef<PartialSpec> results,
+                       SubgraphInference subgraphs = nullptr);
 
   /// Builds primitives in the current `TensorScope`. Requires that `infer` said
   /// it could.

@@ -181,7 +181,12 @@ public:
   void subgraphs(size_t count) { subgraphCount = count; }
 
   /// The default is one.
-  void outputs(size_t count) { outputCount = count; }
+  void outputs(size_t count) {
+    constexpr size_t most = 1 << 20;
+    require(count <= most, "can have at most {0} outputs, but would have {1}",
+            most, count);
+    outputCount = count;
+  }
 
   StringRef getSummary() const { return summaryText; }
   ArrayRef<Attribute> getAttributes() const { return attributeList; }

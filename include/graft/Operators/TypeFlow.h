@@ -10,6 +10,7 @@
 #ifndef GRAFT_OPERATORS_TYPEFLOW_H
 #define GRAFT_OPERATORS_TYPEFLOW_H
 
+#include "graft/Operators/Refusal.h"
 #include "graft/Support/PartialSpec.h"
 
 #include <vector>
@@ -53,6 +54,11 @@ private:
 /// names.
 void relateAxes(const Port &lhs, const Port &rhs, ArrayRef<int64_t> axes);
 
+/// Adds to what is known of the variables of one of a node's subgraphs, and
+/// says whether that went without an error. It reports its own.
+using SubgraphInference =
+    function_ref<bool(size_t index, MutableArrayRef<PartialSpec> variables)>;
+
 class TypeFlow {
 public:
   /// The input that the schema calls `name`.
@@ -75,8 +81,17 @@ public:
   /// said more about the outputs.
   void postpone() { isPostponed = true; }
 
+  /// Adds what the operators of a subgraph say of its `variables`.
+  void inferSubgraph(size_t index,
+                     MutableArrayRef<PartialSpec> variables) const {
+    require(subgraphInference(index, variables), "subgraph {0} has an error",
+            index);
+  }
+
 private:
   friend class Node;
+
+  SubgraphInference subgraphInference;
 
   std::vector<StringRef> inputNames;
   std::vector<Port> inputPorts;

@@ -99,7 +99,8 @@ struct Dim::Operation {
 Dim operator+(Dim lhs, Dim rhs);
 Dim operator*(Dim lhs, Dim rhs);
 
-/// Rounds towards minus infinity. A divisor of 0 gives 0.
+/// Rounds towards minus infinity. A divisor of 0 gives 0. Unless the divisor is
+/// an integer, neither side may be negative.
 Dim floorDiv(Dim dividend, Dim divisor);
 
 /// The quotient, if nothing remains whatever the names stand for.

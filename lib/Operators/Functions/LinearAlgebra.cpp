@@ -13,6 +13,11 @@ Tensor graft::diagonalNumbers(Dim rows, Dim columns) {
   return iota(columns) - expandDims(iota(rows), 1);
 }
 
+Tensor graft::identityLike(Tensor a) {
+  return broadcastTo(cast(!diagonalNumbers(a.dim(-2), a.dim(-1)), a.element()),
+                     a.shape());
+}
+
 Tensor graft::diagonal(Tensor x, int64_t offset, int64_t rowAxis,
                        int64_t columnAxis) {
   Ints axes = resolveAxes(x, {rowAxis, columnAxis}),
@@ -124,10 +129,9 @@ static Elimination eliminate(Tensor a) {
                              exchanged - lineAt(exchanged, k, -1) * scaled)},
                       {where(equal(best, k), pivot, -pivot)}};
   };
-  Tensor identity =
-      broadcastTo(cast(!diagonalNumbers(size, size), a.element()), a.shape());
-  ScanResult done =
-      scan(concat({a, identity}, -1), iota(size), /*reverse=*/false, step);
+
+  ScanResult done = scan(concat({a, identityLike(a)}, -1), iota(size),
+                         /*reverse=*/false, step);
   Tensor isSingular = reduceAway(Reduction::Max, !done.outputs[0], 0);
   return {where(isSingular, NAN, slice(done.state[0], -1, size, size)),
           squeeze(done.outputs[0], {-2, -1})};

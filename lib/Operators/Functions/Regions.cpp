@@ -42,13 +42,7 @@ static Tensor maximumUnder(Tensor x, int64_t axis, Tensor masks) {
   shape.insert(shape.begin() + axis, masks.dim(0));
   Tensor seen = where(broadcastAlong(masks, shape, {axis, axis + 1}),
                       expandDims(x, axis), -HUGE_VAL);
-  return withGradient(reduceAway(Reduction::Max, seen, axis + 1), seen,
-                      [&](Tensor dy, Tensor y) {
-                        Tensor first = firstTrue(
-                            equal(seen, expandDims(y, axis + 1)), axis + 1);
-                        return where(equal(coordinate(shape, axis + 1), first),
-                                     expandDims(dy, axis + 1), 0);
-                      });
+  return squeeze(firstMaximum(seen, axis + 1), axis + 1);
 }
 
 Tensor graft::maximumOfRegions(Tensor images, Tensor owners, Tensor down,

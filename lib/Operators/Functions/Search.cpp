@@ -29,6 +29,16 @@ Tensor graft::argExtreme(Reduction extreme, Tensor x, int64_t axis) {
   return firstTrue(equal(x, reduce(extreme, x, axis)) | isNan(x), axis);
 }
 
+Tensor graft::firstMaximum(Tensor x, ArrayRef<int64_t> axes) {
+  return withGradient(
+      reduce(Reduction::Max, x, axes), x, [&](Tensor dy, Tensor y) {
+        Tensor wins = mergeAxes(equal(x, y), axes.front(), std::ssize(axes));
+        Tensor isFirst = equal(coordinate(wins.shape(), axes.front()),
+                               firstTrue(wins, axes.front()));
+        return where(reshape(isFirst, x.shape()), dy, 0);
+      });
+}
+
 Tensor graft::argSort(Tensor x, int64_t axis, Order order, Dim count) {
   Tensor keys = asKeys(moveAxis(x, axis, -1));
   if (x.element() == ElementType::U64)

@@ -124,9 +124,10 @@ Tensor graft::roll(Tensor x, int64_t axis, int64_t shift) {
   Dim size = x.dim(axis);
   if (size == 0)
     return x;
-  // An empty axis has nothing to move, whatever the shift.
-  Dim moved = smallerOf(shift - floorDiv(shift, size) * size, size);
-  moved = positivePart(moved);
+  int64_t distance = std::abs(shift);
+  Dim rest =
+      smallerOf(positivePart(distance - floorDiv(distance, size) * size), size);
+  Dim moved = shift < 0 ? size - rest : rest;
   return conform(concat({slice(x, axis, size - moved, moved),
                          slice(x, axis, 0, size - moved)},
                         axis),

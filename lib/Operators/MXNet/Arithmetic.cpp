@@ -77,8 +77,8 @@ struct WithNumber {
   bool isInteger = true;
 
   void describe(Schema &schema) {
-    schema.summary(function.formula + ", where `" + (isReversed ? "lhs" : "rhs") +
-                   "` is a number.");
+    schema.summary(function.formula + ", where `" +
+                   (isReversed ? "lhs" : "rhs") + "` is a number.");
     schema.attr("scalar", number,
                 "The number, which is first converted to the tensor's type");
     schema.attr("is_int", isInteger,
@@ -226,7 +226,8 @@ static void populateNumericFunctions(OperatorTable &table) {
 }
 
 static void populateRelations(OperatorTable &table) {
-  addForms(table, {"`lhs == rhs`", [](Tensor a, Tensor b) { return equal(a, b); }},
+  addForms(table,
+           {"`lhs == rhs`", [](Tensor a, Tensor b) { return equal(a, b); }},
            {"_equal _Equal", "broadcast_equal", "_equal_scalar _EqualScalar",
             "", "_npi_equal", "_npi_equal_scalar"});
   addForms(table,
@@ -256,10 +257,11 @@ static void populateRelations(OperatorTable &table) {
   addForms(table, {"`lhs or rhs`", [](Tensor a, Tensor b) { return a | b; }},
            {"_logical_or _Logical_Or", "broadcast_logical_or",
             "_logical_or_scalar _LogicalOrScalar"});
-  addForms(table,
-           {"`lhs xor rhs`", [](Tensor a, Tensor b) { return notEqual(!a, !b); }},
-           {"_logical_xor _Logical_Xor", "broadcast_logical_xor",
-            "_logical_xor_scalar _LogicalXorScalar"});
+  addForms(
+      table,
+      {"`lhs xor rhs`", [](Tensor a, Tensor b) { return notEqual(!a, !b); }},
+      {"_logical_xor _Logical_Xor", "broadcast_logical_xor",
+       "_logical_xor_scalar _LogicalXorScalar"});
 }
 
 void mxnet::populateArithmeticOps(OperatorTable &table) {

@@ -123,7 +123,7 @@ struct Blocks : KeepsElement {
 };
 
 struct Reverse : KeepsType {
-  Ints axes;
+  std::optional<Ints> axes;
 
   void describe(Schema &schema) {
     schema.summary("Reverses the order of elements along some axes.");
@@ -132,7 +132,7 @@ struct Reverse : KeepsType {
   }
 
   Tensor build(Tensor data) const {
-    for (int64_t axis : axes.empty() ? allAxes(data) : resolveAxes(data, axes))
+    for (int64_t axis : resolveAxes(data, axes.value_or(allAxes(data))))
       data = reverse(data, axis);
     return data;
   }

@@ -101,15 +101,40 @@ struct ForEach : Loop {
         .atLeast(0);
   }
 
-  Tensors build(ArrayRef<Tensor> data) const {
+  /// For each input, which variable it is.
+  Ints placesOf(size_t count) const {
     auto places = llvm::to_vector<4>(
         llvm::concat<const int64_t>(sequencePlaces, statePlaces, otherPlaces));
-    Ints expected = axisRange(0, std::ssize(data));
     require(!sequencePlaces.empty() &&
-                std::ranges::is_permutation(places, expected),
+                std::ranges::is_permutation(places, axisRange(0, count)),
             "there must be a sequence, and one variable for each of the {0} "
             "inputs, but got {1}",
-            data.size(), spell(places));
+            count, spell(places));
+    return places;
+  }
+
+  // A cell's first state learns its batch size from the body.
+  void infer(TypeFlow &flow) const {
+    ArrayRef<Port> inputs = flow.inputs();
+    if (llvm::all_of(inputs, [](const Port &input) {
+          return input.spec().complete().has_value();
+        }))
+      return;
+    Ints places = placesOf(inputs.size());
+    SmallVector<PartialSpec> variables(inputs.size());
+    for (auto [input, place] : llvm::zip_equal(inputs, places))
+      variables[place] = input.spec();
+    for (int64_t place : sequencePlaces)
+      if (std::optional<PartialShape> &shape = variables[place].shape)
+        shape = shape->size() > 1 ? PartialShape(llvm::drop_begin(*shape))
+                                  : PartialShape{1};
+    flow.inferSubgraph(0, variables);
+    for (size_t index = sequencePlaces.size(); index < inputs.size(); ++index)
+      inputs[index].expect(variables[places[index]]);
+  }
+
+  Tensors build(ArrayRef<Tensor> data) const {
+    Ints places = placesOf(data.size());
     checkState(statePlaces.size());
     auto step = [&](ArrayRef<Tensor> state, ArrayRef<Tensor> steps) {
       Tensors inputs = llvm::map_to_vector<4>(steps, atLeastVector);

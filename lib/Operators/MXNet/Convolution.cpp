@@ -265,7 +265,8 @@ struct DeformableConvolution : Filtering {
                    window.low[axis],
                at[axis].element());
       isInside = isInside & (position >= 0) & (position < data.dim(2 + axis));
-      at[axis] = minimum(position, data.dim(2 + axis) - 1);
+      at[axis] = where(position < data.dim(2 + axis) - 1, position,
+                       data.dim(2 + axis) - 1);
     }
     Tensor images = mergeAxes(
         splitAxis(data, 1, {offsetGroups, floorDiv(data.dim(1), offsetGroups)}),

@@ -96,6 +96,14 @@ inline Tensor withShape(Tensor x, const Shape &shape, StringRef name) {
   return x;
 }
 
+/// A maximum or minimum whose every winner gets the whole gradient.
+inline Tensor reduceToAllWinners(Reduction extreme, Tensor x,
+                                 ArrayRef<int64_t> axes) {
+  return withGradient(reduce(extreme, x, axes), x, [&](Tensor dy, Tensor y) {
+    return where(equal(x, y), dy, 0);
+  });
+}
+
 /// Only the NumPy operators give rank 0. For the others a scalar has shape [1].
 inline Tensor atLeastVector(Tensor x) {
   return x.rank() == 0 ? reshape(x, {1}) : x;

@@ -81,10 +81,13 @@ struct Correlation : KeepsElement {
     Tensor here = patches(first, 0),
            there = patches(withShape(second, first.shape(), "data2"),
                            reach / shiftStride);
+    Tensor difference = here - there;
     Ints patchAxes{3, 6, 7};
-    Tensor means =
-        squeeze(mean(multiplies ? here * there : abs(here - there), patchAxes),
-                patchAxes);
+    Tensor means = squeeze(
+        mean(multiplies ? here * there
+                        : where(difference < 0, -difference, difference),
+             patchAxes),
+        patchAxes);
     return mergeAxes(swapAxes(means, 2, 3), 1, 2);
   }
 };

@@ -129,7 +129,13 @@ struct ScatterNd {
     Tensor positions = positionsOf(indices, shape);
     Tensor zeros = mergeAxes(full({data.element(), shape}, 0), 0,
                              fixedSize(indices.dim(0)));
-    return reshape(overwrite(zeros, positions, data), shape);
+    // In MXNet, even those that are overwritten have a gradient.
+    return reshape(withGradient(overwrite(zeros, positions, data), data,
+                                [&](Tensor dy, Tensor) {
+                                  return conform(gather(dy, positions, 0),
+                                                 data.shape());
+                                }),
+                   shape);
   }
 };
 

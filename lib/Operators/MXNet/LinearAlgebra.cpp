@@ -40,6 +40,30 @@ struct TriangularProduct : KeepsElement {
   }
 };
 
+template <bool Inverts>
+struct Cholesky : KeepsElement {
+  bool isLower = true;
+
+  void describe(Schema &schema) {
+    schema.summary(
+        Inverts ? "The inverse of the matrix whose Cholesky factor is `A`."
+                : "The factor of Cholesky's decomposition.");
+    schema.attr("lower", isLower,
+                "Whether the factor is the lower one, or its transpose");
+    schema.input("A");
+  }
+
+  Tensor asLower(Tensor a) const { return isLower ? a : swapLastAxes(a); }
+
+  Tensor build(Tensor a) const {
+    if (!Inverts)
+      return asLower(cholesky(asLower(a)));
+    Tensor inverse =
+        solveTriangular(asLower(a), Triangle::Lower, identityLike(a));
+    return matmul(swapLastAxes(inverse), inverse);
+  }
+};
+
 struct Gram : KeepsElement {
   bool transposes = false;
   double alpha = 1;
@@ -165,13 +189,6 @@ struct PackedTriangle : KeepsElement {
 };
 } // namespace
 
-static Tensor inverseFromFactor(Tensor a) {
-  Tensor identity = broadcastTo(
-      cast(!diagonalNumbers(a.dim(-2), a.dim(-1)), a.element()), a.shape());
-  Tensor inverse = solveTriangular(a, Triangle::Lower, identity);
-  return matmul(swapLastAxes(inverse), inverse);
-}
-
 static Tensor sumOfLogDiagonal(Tensor a) {
   return atLeastVector(reduceAway(Reduction::Sum, log(diagonal(a)), -1));
 }
@@ -187,13 +204,8 @@ void mxnet::populateLinearAlgebraOps(OperatorTable &table) {
   table.add<TriangularProduct<false>>("_linalg_trmm", {"linalg_trmm"});
   table.add<TriangularProduct<true>>("_linalg_trsm", {"linalg_trsm"});
   table.add<Gram>("_linalg_syrk", {"linalg_syrk"});
-  table.add<
-      Simple<cholesky, "A", "The lower factor of Cholesky's decomposition.">>(
-      "_linalg_potrf", {"linalg_potrf"});
-  table.add<
-      Simple<inverseFromFactor, "A",
-             "The inverse of the matrix whose lower Cholesky factor is `A`.">>(
-      "_linalg_potri", {"linalg_potri"});
+  table.add<Cholesky<false>>("_linalg_potrf", {"linalg_potrf"});
+  table.add<Cholesky<true>>("_linalg_potri", {"linalg_potri"});
   table.add<Simple<invert, "A", "The inverse, or NaN for a singular matrix.">>(
       "_linalg_inverse", {"linalg_inverse", "_npi_inv"});
   table.add<Simple<determinants, "A", "The determinant.">>("_linalg_det",

@@ -194,7 +194,9 @@ struct RegressionOutput : Head {
           Tensor perSample =
               sizeAs(data.shape().from(1).numElements(), output.element());
           return cast(
-              (Kind == Regression::Absolute ? sign(difference) : difference) *
+              (Kind == Regression::Absolute
+                   ? where(difference > 0, scalar(1, output.element()), -1)
+                   : difference) *
                   (gradientScale / perSample),
               data.element());
         });

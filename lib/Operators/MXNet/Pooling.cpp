@@ -2,6 +2,8 @@
 
 #include "Sliding.h"
 
+#include <cmath>
+
 using namespace graft;
 using namespace graft::mxnet;
 
@@ -87,12 +89,12 @@ struct Pooling : Sliding {
             "'p_value' must be 1, 2 or 3 for lp pooling, but got {0}",
             power ? std::to_string(*power) : "None");
     Tensor x = widen(data);
-    if (power == 2)
-      return cast(sqrt(reduceSpace(Reduction::Sum, x * x)), data.element());
     // MXNet takes no absolute value, so odd powers keep their sign.
-    Tensor cubes = reduceSpace(Reduction::Sum, x * x * x);
-    Tensor root = pow(abs(cubes), 1.0 / 3);
-    return cast(where(cubes < 0, -root, root), data.element());
+    Tensor sums = reduceSpace(Reduction::Sum, power == 2 ? x * x : x * x * x);
+    // A window of zeros has the gradient 0.
+    Tensor safe = where(sums, sums, 1);
+    return cast(where(sums, power == 2 ? sqrt(safe) : cbrt(safe), 0),
+                data.element());
   }
 
   Tensor build(Tensor data) const {
@@ -107,7 +109,9 @@ struct Pooling : Sliding {
       return kind == Kind::Average
                  ? mean(data, space)
                  : combine(data, [&](Reduction reduction, Tensor x) {
-                     return reduce(reduction, x, space);
+                     return reduction == Reduction::Max
+                                ? firstMaximum(x, space)
+                                : reduce(reduction, x, space);
                    });
     }
 
@@ -138,14 +142,30 @@ struct FirstPooling : Pooling {
 
   Tensor build(Tensor data) const {
     if (isGlobal)
-      return Pooling::build(data);
+      return kind == Kind::Max
+                 ? reduceToAllWinners(Reduction::Max, data,
+                                      axisRange(data.axis(2), data.rank()))
+                 : Pooling::build(data);
     Shape sides = Shape{0, 0} | windowOver(data).low;
-    Pooling unpadded = *this;
-    unpadded.padding.clear();
-    unpadded.kind = kind == Kind::Average ? Kind::Sum : kind;
-    Tensor result = unpadded.build(pad(data, sides, sides));
-    return kind == Kind::Average ? result / Shape::of(kernel).numElements()
-                                 : result;
+    Tensor padded = pad(data, sides, sides);
+    Pooling inner = *this;
+    inner.padding.clear();
+    inner.kind = kind == Kind::Average ? Kind::Sum : kind;
+    Tensor result = inner.build(padded);
+    if (kind != Kind::Max)
+      return kind == Kind::Average ? result / Shape::of(kernel).numElements()
+                                   : result;
+
+    // Every winner gets the whole gradient.
+    Window window = inner.withOverhang(inner.windowOver(padded), padded);
+    for (Ints *values : {&window.sizes, &window.strides})
+      values->insert(values->begin(), 2, 1);
+    window = {window.sizes, window.strides, Shape{0, 0} | window.low,
+              Shape{0, 0} | window.high};
+    return withGradient(result, padded, [&](Tensor dy, Tensor y) {
+      return overlapAdd(where(equal(unfold(padded, window, NAN), y), dy, 0),
+                        padded.shape(), window);
+    });
   }
 };
 

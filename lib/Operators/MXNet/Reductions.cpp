@@ -15,13 +15,9 @@ static Tensor plain(Tensor x, ArrayRef<int64_t> axes) {
   return reduce(Kind, x, axes);
 }
 
-/// Every winner gets the whole gradient.
 template <Reduction Kind>
 static Tensor extreme(Tensor x, ArrayRef<int64_t> axes) {
-  return withGradient(reduce(Kind, x, axes), x,
-                      [&](Tensor cotangent, Tensor y) {
-                        return where(equal(x, y), cotangent, 0);
-                      });
+  return reduceToAllWinners(Kind, x, axes);
 }
 
 template <Reduction Kind>

@@ -7,6 +7,11 @@
 using namespace graft;
 using namespace graft::mxnet;
 
+/// Whether automatic mixed precision may convert it.
+static bool isMixedPrecision(Tensor x) {
+  return computeType(x.element()) == ElementType::F32;
+}
+
 namespace {
 struct Unary {
   enum class Domain : uint8_t {
@@ -59,7 +64,7 @@ struct Cast {
   }
 
   Tensor build(Tensor data) const {
-    if (isAutomatic && computeType(data.element()) != ElementType::F32)
+    if (isAutomatic && !isMixedPrecision(data))
       return data;
     // By way of i64, so that a float too wraps into a narrow integer.
     bool wraps = !isFloat(element) && element != ElementType::Bool &&
@@ -72,7 +77,8 @@ struct CastAlike : Variadic {
   bool toNarrowest = false;
 
   void describe(Schema &schema) {
-    schema.summary("Converts all inputs to the widest float type among them.");
+    schema.summary("Converts the floats of 16 and 32 bits to the widest type "
+                   "among them, and leaves other inputs as they are.");
     schema.attr("cast_narrow", toNarrowest, "Whether to the narrowest instead");
     describeList(schema, "num_outputs");
     schema.outputs(count.value_or(1));
@@ -80,14 +86,16 @@ struct CastAlike : Variadic {
 
   Tensors build(ArrayRef<Tensor> data) const {
     checkCount(data);
-    ElementType element = data.front().element();
-    for (Tensor input : data)
-      if (traits(input.element()).bytes != traits(element).bytes &&
-          (traits(input.element()).bytes < traits(element).bytes) ==
-              toNarrowest)
-        element = input.element();
-    return llvm::map_to_vector<4>(
-        data, [&](Tensor input) { return cast(input, element); });
+    Tensors mixed = llvm::filter_to_vector<4>(data, isMixedPrecision);
+    if (mixed.empty())
+      return Tensors(data);
+    ElementType element =
+        std::ranges::max(mixed, {}, [&](Tensor input) {
+          return traits(input.element()).bytes * (toNarrowest ? -1 : 1);
+        }).element();
+    return llvm::map_to_vector<4>(data, [&](Tensor input) {
+      return isMixedPrecision(input) ? cast(input, element) : input;
+    });
   }
 };
 

@@ -108,10 +108,19 @@ static std::optional<Number> computeSize(const Number &x, const Number &y,
   return Number::ofSize(formula(*lhs, *rhs));
 }
 
+/// Whether `floorDiv` can take them.
+static bool divideAsSizes(Number x, Number y) {
+  Dim lhs = x.size().value_or(-1), rhs = y.size().value_or(0);
+  return rhs.isFixed() || (provablyAtMost(0, lhs) && provablyAtMost(0, rhs));
+}
+
 static Number modulo(Number x, Number y) {
-  if (auto size = computeSize(x, y, [](Dim lhs, Dim rhs) {
-        return rhs == 0 ? 0 : lhs - floorDiv(lhs, rhs) * rhs;
-      }))
+  if (auto size =
+          computeSize(x, y,
+                      [](Dim lhs, Dim rhs) {
+                        return rhs == 0 ? 0 : lhs - floorDiv(lhs, rhs) * rhs;
+                      });
+      size && divideAsSizes(x, y))
     return *size;
   return compute(x, y, [](auto lhs, auto rhs) {
     auto rest = truncatedRemainder(lhs, rhs);
@@ -123,7 +132,7 @@ static Number modulo(Number x, Number y) {
 }
 
 static Number floorDivide(Number x, Number y) {
-  if (auto size = computeSize(x, y, floorDiv))
+  if (auto size = computeSize(x, y, floorDiv); size && divideAsSizes(x, y))
     return *size;
   return compute(x, y, [](auto lhs, auto rhs) {
     auto rest = truncatedRemainder(lhs, rhs);

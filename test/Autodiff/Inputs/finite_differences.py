@@ -113,7 +113,7 @@ def all_cases():
         yield case([[5]], [5], f"%y = prim.unary {kind} %x0 : R")
     for kind in ["sqrt", "log", "log1p"]:
         yield case([[5]], [5], f"%p = prim.unary exp %x0 : R\n%y = prim.unary {kind} %p : R")
-    for kind in ["add", "sub", "mul", "max", "min"]:
+    for kind in ["add", "sub", "mul", "max", "min", "atan2"]:
         yield case([[5], [5]], [5], f"%y = prim.binary {kind} %x0, %x1 : R")
     for kind, operands in [("div", "%x0, %p"), ("rem", "%x0, %p"), ("pow", "%p, %x0")]:
         yield case([[9], [9]], [9], f"%p = prim.unary exp %x1 : R\n%y = prim.binary {kind} {operands} : R")
@@ -127,11 +127,9 @@ def all_cases():
     yield simple([[2, 3], []], [5, 4], "pad %x0 with %x1 low [1, 0] high [2, 1]")
     yield simple([[2, 1], [2, 3]], [2, 4], "concat %x0, %x1 axis 1")
     yield case([[2, 3, 37]], [2, 2, 2, 37], INDICES + "%y = prim.gather %x0, %i axis 1 : (T0, tensor<2x2xi64>) -> R")
-    yield case(
-        [[2, 3], [2, 2, 2]],
-        [2, 3],
-        INDICES + "%y = prim.scatter add %x0, %i, %x1 axis 1 : (R, tensor<2x2xi64>, T1) -> R",
-    )
+    for kind in ["add", "max", "min"]:
+        scatter = f"%y = prim.scatter {kind} %x0, %i, %x1 axis 1 : (R, tensor<2x2xi64>, T1) -> R"
+        yield case([[2, 3], [2, 2, 2]], [2, 3], INDICES + scatter)
     for kind in ["add", "mul", "max", "min"]:
         yield simple([[2, 3, 2]], [3], f"reduce {kind} %x0 axes [0, 2]")
     yield simple([[2, 3, 4], [2, 4, 5]], [2, 3, 5], "matmul %x0, %x1")

@@ -49,6 +49,10 @@ Tensor firstTrue(Tensor mask, int64_t axis);
 /// The first position of the maximum or minimum. The axis remains.
 Tensor argExtreme(Reduction extreme, Tensor x, int64_t axis);
 
+/// The maximum along neighbouring `axes`, which remain. Of equal elements, the
+/// first gets the gradient.
+Tensor firstMaximum(Tensor x, ArrayRef<int64_t> axes);
+
 enum class Order : uint8_t { Ascending, Descending };
 
 /// Along `axis`, the positions of the first `count` elements in sorted order.

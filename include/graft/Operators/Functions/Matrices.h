@@ -24,6 +24,8 @@ Tensor einsum(StringRef subscripts, ArrayRef<Tensor> operands);
 /// For each element of a matrix, its column minus its row.
 Tensor diagonalNumbers(Dim rows, Dim columns);
 
+Tensor identityLike(Tensor a);
+
 /// The elements on a diagonal of two axes, along a new last axis.
 Tensor diagonal(Tensor x, int64_t offset = 0, int64_t rowAxis = -2,
                 int64_t columnAxis = -1);
