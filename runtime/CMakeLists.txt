@@ -2,14 +2,25 @@ find_package(Threads REQUIRED)
 
 add_library(graft_rt STATIC
   src/algorithms/distinct.c
+  src/algorithms/extract_features.c
+  src/algorithms/fingerprint.c
   src/algorithms/match.c
+  src/algorithms/project_hashes.c
   src/algorithms/rank.c
   src/algorithms/suppress.c
   src/algorithms/true_positions.c
+  src/algorithms/unpack_strings.c
   src/call.c
   src/checkpoint_load.c
   src/checkpoint_save.c
   src/cpu_features.c
+  src/effects/assert.c
+  src/effects/check.c
+  src/effects/next_batch.c
+  src/effects/normalize_text.c
+  src/effects/skip_grams.c
+  src/effects/summary.c
+  src/effects/text_store.c
   src/error.c
   src/instance.c
   src/safetensors.c

@@ -264,6 +264,20 @@ def Graft_StopGradientOp : Graft_ValueOp<"stop_gradient"> {
   let arguments = (ins AnyType:$input);
 }
 
+def Graft_OverrideGradientOp : Graft_ValueOp<"override_gradient"> {
+  let summary = "A value whose gradient a callable computes: the `bprop` of MindSpore's `Custom`";
+  let description = [{
+    `rule` takes the arguments, the value and its gradient, and gives a tuple
+    with the gradient of each argument.
+
+    ```mlir
+    %z = graft.override_gradient %y by %bprop(%x) : (!graft.any, !graft.any, !graft.any) -> !graft.any
+    ```
+  }];
+  let arguments = (ins AnyType:$value, AnyType:$rule, Variadic<AnyType>:$arguments);
+  let assemblyFormat = "$value `by` $rule `(` $arguments `)`" # typeSuffix;
+}
+
 def Graft_SwitchOp : Graft_ValueOp<"switch"> {
   let summary = "One of two values of any type";
   let description = [{

@@ -10,8 +10,9 @@
 
 using namespace mlir;
 using namespace graft::host;
-using graft::prim::parseSize;
-using graft::prim::printSize;
+// The generated code uses these.
+using graft::prim::parseSize; // NOLINT(misc-unused-using-decls)
+using graft::prim::printSize; // NOLINT(misc-unused-using-decls)
 
 #include "Host/Dialect.cpp.inc"
 

@@ -222,4 +222,19 @@ def Host_AlgorithmOp : Host_Op<"algorithm", [AttrSizedOperandSegments]> {
   let assemblyFormat = "$call $algorithm `(` $inputs `)` `into` $outputs attr-dict";
 }
 
+def Host_EffectOp : Host_Op<"effect", [AttrSizedOperandSegments, MemoryEffects<[MemWrite]>]> {
+  let summary = "Calls a function of the runtime that may fail, or talk to the app";
+  let description = [{
+    If it fails, the function returns its status at once.
+
+    ```mlir
+    host.effect %call "summary" "loss"(%description, %x)
+    ```
+  }];
+  let arguments = (ins Host_CallType:$call, StrAttr:$effect, StrAttr:$text,
+                       Arg<Variadic<Host_BufferType>, "", [MemRead]>:$inputs,
+                       Arg<Variadic<Host_BufferType>, "", [MemWrite]>:$outputs);
+  let assemblyFormat = "$call $effect $text `(` $inputs `)` (`into` $outputs^)? attr-dict";
+}
+
 #endif // GRAFT_DIALECTS_HOST_OPS_TD

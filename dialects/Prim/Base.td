@@ -24,6 +24,7 @@ def Prim_Dialect : Dialect {
     `tensor<?x3xf32, #prim<dims["batch", 3]>>`.
   }];
   let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
   let hasConstantMaterializer = 1;
   let extraClassDeclaration = [{
     /// Marks a function as a kernel, as opposed to a part of the host program.
@@ -37,6 +38,11 @@ def Prim_Dialect : Dialect {
     /// On the module: the greatest size of each dimension that depends on data.
     static constexpr ::llvm::StringLiteral measuredAttr = "prim.measured";
   }];
+}
+
+def Prim_StringType : TypeDef<Prim_Dialect, "String"> {
+  let mnemonic = "string";
+  let summary = "an element that is the address and the size of some text";
 }
 
 def Prim_DimAttr : AttrDef<Prim_Dialect, "Dim"> {
@@ -82,10 +88,10 @@ class Prim_Enum<string name, string summary, list<string> cases>
 
 def Prim_UnaryKind : Prim_Enum<"UnaryKind", "a function of one element",
     ["Neg", "Abs", "Floor", "Sqrt", "Exp", "Expm1", "Log", "Log1p", "Sin", "Cos",
-     "Tanh", "Erf"]>;
+     "Tanh", "Erf", "Erfc"]>;
 
 def Prim_BinaryKind : Prim_Enum<"BinaryKind", "a function of two elements",
-    ["Add", "Sub", "Mul", "Div", "Rem", "Max", "Min", "Pow", "Atan2", "Xor"]>;
+    ["Add", "Sub", "Mul", "Div", "Rem", "Max", "Min", "Pow", "Atan2", "And", "Xor", "Replace"]>;
 
 def Prim_Comparison : Prim_Enum<"Comparison", "a relation",
     ["Eq", "Ne", "Lt", "Le", "Gt", "Ge"]>;

@@ -17,6 +17,9 @@ using namespace graft::prim;
 #define GET_ATTRDEF_CLASSES
 #include "Prim/Attributes.cpp.inc"
 
+#define GET_TYPEDEF_CLASSES
+#include "Prim/Types.cpp.inc"
+
 #define GET_OP_CLASSES
 #include "Prim/Ops.cpp.inc"
 
@@ -25,6 +28,7 @@ void PrimDialect::initialize() {
 #define GET_ATTRDEF_LIST
 #include "Prim/Attributes.cpp.inc"
       >();
+  addTypes<StringType>();
   addOperations<
 #define GET_OP_LIST
 #include "Prim/Ops.cpp.inc"

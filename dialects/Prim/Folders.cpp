@@ -69,6 +69,12 @@ OpFoldResult ReshapeOp::fold(FoldAdaptor) {
   return getResult();
 }
 
+OpFoldResult ReinterpretOp::fold(FoldAdaptor) {
+  auto inner = getInput().getDefiningOp<ReinterpretOp>();
+  return inner && inner.getInput().getType() == getType() ? inner.getInput()
+                                                          : OpFoldResult();
+}
+
 /// A reshaped broadcast of a scalar is a broadcast of that scalar.
 LogicalResult ReshapeOp::canonicalize(ReshapeOp op, PatternRewriter &rewriter) {
   auto splat = op.getInput().getDefiningOp<BroadcastOp>();

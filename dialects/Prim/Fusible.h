@@ -31,6 +31,8 @@ enum class OperandAccess : uint8_t {
   Buffer,
 };
 
+mlir::LogicalResult verifyNoPairs(mlir::Operation *op);
+
 /// Carries the methods that ODS's `Fusible<role, access>` declares.
 template <typename ConcreteType>
 struct Fusible : mlir::OpTrait::TraitBase<ConcreteType, Fusible> {};

@@ -11,7 +11,9 @@ def FusibleOpInterface : OpInterface<"FusibleOpInterface"> {
   let description = [{
     An op with one result that a kernel can compute. Fusion asks only these
     questions, so it knows neither the primitives nor any target's ops by name.
+    No kernel sees complex numbers or strings, but only their components.
   }];
+  let verify = [{ return ::graft::prim::verifyNoPairs($_op); }];
   let methods = [
     InterfaceMethod<"What it costs to compute one element of the result.",
       "::graft::prim::FusionRole", "getFusionRole">,

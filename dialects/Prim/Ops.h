@@ -20,6 +20,9 @@
 #define GET_ATTRDEF_CLASSES
 #include "Prim/Attributes.h.inc"
 
+#define GET_TYPEDEF_CLASSES
+#include "Prim/Types.h.inc"
+
 namespace graft::prim {
 /// `custom<Size>` in an op's format: `256`, or `"4*batch"`.
 mlir::ParseResult parseSize(mlir::AsmParser &parser, DimAttr &size);

@@ -50,12 +50,16 @@ def Prim_ConstantOp : Prim_TensorOp<"constant", [
 def Prim_WeightOp : Prim_TensorOp<"weight"> {
   let summary = "A constant whose elements are in the weight store";
   let description = [{
+    Constraints:
+    - (C1) It holds no strings, whose addresses are not known in advance.
+
     ```mlir
     %w = prim.weight "fc_weight" : tensor<10x64xf32>
     ```
   }];
   let arguments = (ins StrAttr:$key);
   let assemblyFormat = "$key attr-dict `:` type($result)";
+  let hasVerifier = 1;
 }
 
 def Prim_IotaOp : Prim_TensorOp<"iota", [Fusible<"View", "Aligned">]> {
@@ -98,10 +102,10 @@ def Prim_BinaryOp : Prim_TensorOp<"binary", elementwise # [AllTypesMatch<["lhs",
   let description = [{
     Integers wrap around. Their division truncates, and gives 0 for a divisor of
     0; `rem` is what that division leaves. `max` and `min` give NaN if either operand is NaN. On bool, `add` and
-    `max` are "or", and `mul` and `min` are "and".
+    `max` are "or", and `mul` and `min` are "and". `replace` gives its right operand.
 
     Constraints:
-    - (C1) `pow` and `atan2` take floats, `xor` does not, and `sub`, `div` and `rem` do not take bool.
+    - (C1) `pow` and `atan2` take floats, `and` and `xor` do not, and `sub`, `div` and `rem` do not take bool.
 
     ```mlir
     %z = prim.binary add %x, %y : tensor<4xf32>
@@ -204,6 +208,26 @@ def Prim_ReshapeOp : Prim_TensorOp<"reshape", [
   let hasVerifier = 1;
   let hasFolder = 1;
   let hasCanonicalizeMethod = 1;
+}
+
+def Prim_ReinterpretOp : Prim_TensorOp<"reinterpret"> {
+  let summary = "Complex numbers or strings as their components, or the reverse";
+  let description = [{
+    No byte moves. It is the only op that looks into such elements, so no target
+    and no gradient rule needs to know them.
+
+    Constraints:
+    - (C1) One type holds pairs. The other holds their components, along one
+      more axis of size 2.
+
+    ```mlir
+    %parts = prim.reinterpret %z : (tensor<3xcomplex<f32>>) -> tensor<3x2xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$input);
+  let assemblyFormat = "$input" # typeSuffix;
+  let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 def Prim_TransposeOp : Prim_InferredOp<"transpose", [Fusible<"View", "Once">]> {
@@ -309,7 +333,7 @@ def Prim_ScatterOp : Prim_TensorOp<"scatter", [
 
     Constraints:
     - (C1) `updates` has the type that gathering `indices` from `input` gives.
-    - (C2) `kind` is `add`, `max` or `min`.
+    - (C2) `kind` is `add`, `max`, `min` or `replace`.
 
     ```mlir
     // [1, 2, 3] at [0, 2, 0] turns zeros into [4, 0, 2].
@@ -637,6 +661,23 @@ def Prim_AlgorithmOp : Prim_Op<"algorithm", [Pure]> {
   let arguments = (ins StrAttr:$algorithm, Variadic<Prim_Tensor>:$inputs);
   let results = (outs Variadic<Prim_Tensor>:$results);
   let assemblyFormat = "$algorithm `(` $inputs `)`" # typeSuffix;
+}
+
+def Prim_EffectOp : Prim_Op<"effect"> {
+  let summary = "Calls a function of the runtime that may fail, or talk to the app";
+  let description = [{
+    `graft/effects.h` says what each takes and gives. Effects happen in program
+    order, whether or not anything reads their results, and a failure ends the
+    call. With `once`, a gradient that computes forward values again must not
+    repeat it.
+
+    ```mlir
+    prim.effect once "summary" "loss"(%description, %x) : (tensor<2xi64>, tensor<f32>) -> ()
+    ```
+  }];
+  let arguments = (ins StrAttr:$effect, StrAttr:$text, Variadic<Prim_Tensor>:$inputs, UnitAttr:$once);
+  let results = (outs Variadic<Prim_Tensor>:$results);
+  let assemblyFormat = "(`once` $once^)? $effect $text `(` $inputs `)`" # typeSuffix;
 }
 
 //===----------------------------------------------------------------------===//

@@ -139,6 +139,36 @@ LogicalResult IotaOp::verify() {
   return success();
 }
 
+LogicalResult prim::verifyNoPairs(Operation *op) {
+  for (Value value :
+       llvm::concat<Value>(op->getOperands(), ValueRange(op->getResults())))
+    if (isPair(specOf(value).element))
+      return violation(op->getLoc(), "expected real numbers, but got {0}",
+                       specOf(value));
+  return success();
+}
+
+LogicalResult WeightOp::verify() {
+  if (specOf(getType()).element == ElementType::Str) // (C1)
+    return violation(getLoc(), "a weight cannot hold strings, but got {0}",
+                     specOf(getType()));
+  return success();
+}
+
+LogicalResult ReinterpretOp::verify() {
+  TensorSpec pairs = specOf(getInput()), parts = specOf(getType());
+  if (!isPair(pairs.element))
+    std::swap(pairs, parts);
+  if (!isPair(pairs.element) ||
+      parts != TensorSpec{componentType(pairs.element),
+                          pairs.shape | Shape{2}}) // (C1)
+    return violation(
+        getLoc(),
+        "one type must hold the components of the other, but got {0} and {1}",
+        specOf(getInput()), specOf(getType()));
+  return success();
+}
+
 LogicalResult UnaryOp::verify() {
   ElementType element = specOf(getType()).element;
   bool takesIntegers =
@@ -154,9 +184,10 @@ LogicalResult BinaryOp::verify() {
   ElementType element = specOf(getType()).element;
   bool needsNumbers = llvm::is_contained(
       {BinaryKind::Sub, BinaryKind::Div, BinaryKind::Rem}, getKind());
+  bool isBitwise = getKind() == BinaryKind::And || getKind() == BinaryKind::Xor;
   bool needsFloats =
       getKind() == BinaryKind::Pow || getKind() == BinaryKind::Atan2;
-  if ((isFloat(element) ? getKind() == BinaryKind::Xor : needsFloats) ||
+  if ((isFloat(element) ? isBitwise : needsFloats) ||
       (needsNumbers && element == ElementType::Bool)) // (C1)
     return violation(getLoc(), "{0} is not defined on {1}",
                      stringifyEnum(getKind()), element);
@@ -282,11 +313,13 @@ LogicalResult GatherOp::inferReturnTypes(MLIRContext *context, MaybeLoc loc,
 }
 
 LogicalResult ScatterOp::verify() {
-  if (!llvm::is_contained({BinaryKind::Add, BinaryKind::Max, BinaryKind::Min},
+  if (!llvm::is_contained({BinaryKind::Add, BinaryKind::Max, BinaryKind::Min,
+                           BinaryKind::Replace},
                           getKind())) // (C2)
-    return violation(getLoc(),
-                     "a scatter must add, or take a max or min, but got {0}",
-                     stringifyEnum(getKind()));
+    return violation(
+        getLoc(),
+        "a scatter must add, replace, or take a max or min, but got {0}",
+        stringifyEnum(getKind()));
   GatherOp::Properties gather;
   gather.axis = getAxisAttr();
   SmallVector<Type, 1> gathered;

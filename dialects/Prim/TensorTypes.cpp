@@ -16,6 +16,10 @@ Type prim::getElementType(MLIRContext *context, ElementType element) {
     return IntegerType::get(context, bits);
   case ElementKind::Unsigned:
     return IntegerType::get(context, bits, IntegerType::Unsigned);
+  case ElementKind::Complex:
+    return ComplexType::get(getElementType(context, componentType(element)));
+  case ElementKind::String:
+    return StringType::get(context);
   case ElementKind::Float:
     break;
   }
@@ -40,8 +44,10 @@ RankedTensorType prim::getTensorType(MLIRContext *context,
 }
 
 static std::optional<ElementType> describeElement(Type type) {
-  // From the end, where the floats are, since they are by far the most common.
-  for (const ElementTraits &candidate : llvm::reverse(allElementTypes()))
+  // By far the most common.
+  if (type.isF32())
+    return ElementType::F32;
+  for (const ElementTraits &candidate : allElementTypes())
     if (prim::getElementType(type.getContext(), candidate.type) == type)
       return candidate.type;
   return std::nullopt;

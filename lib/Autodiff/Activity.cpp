@@ -30,14 +30,18 @@ static bool reachesLossHead(Operation *op, const SymbolTable &symbols) {
   return found;
 }
 
+static bool canVary(Value tensor) {
+  Type element = getElementTypeOrSelf(tensor);
+  return !element.isInteger(1) && !isa<prim::StringType>(element);
+}
+
 namespace {
 /// Which values vary with which.
 struct Dependences {
   using Edges = DenseMap<Value, SmallVector<Value, 2>>;
 
   void add(Value from, Value to, bool carries = true) {
-    if (getElementTypeOrSelf(from).isInteger(1) ||
-        getElementTypeOrSelf(to).isInteger(1))
+    if (!canVary(from) || !canVary(to))
       return;
     sources[to].push_back(from);
     if (!carries)

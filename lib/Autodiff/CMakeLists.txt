@@ -2,6 +2,7 @@ graft_library(GraftAutodiff
   Activity.cpp
   AddGradientOutputs.cpp
   Loops.cpp
+  Replay.cpp
   Rules.cpp
   Scans.cpp
   StripCustomGradients.cpp

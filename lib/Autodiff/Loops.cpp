@@ -16,6 +16,7 @@
 
 #include "Sweep.h"
 
+#include "Replay.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -97,6 +98,7 @@ static func::FuncOp outlineStep(Differentiator &differentiator, prim::LoopOp op,
   Values next =
       inlineCopy(builder, *op.getBody(),
                  step.getArguments().drop_back(captures.size()), mapping);
+  markReplayed(step.front());
   func::ReturnOp::create(builder, op.getLoc(), ValueRange(next).drop_back());
   return step;
 }
@@ -192,7 +194,10 @@ void Sweep::visit(prim::LoopOp op) {
 
   Values forward = joined(op.getState(), captures),
          targets = select(forward, wanted);
-  Value count = countSteps(builder, op).second;
+  auto [counted, steps] = countSteps(builder, op);
+  if (counted != op)
+    markReplayed(*counted.getBody());
+  Value count = steps;
   Values finalGradients = gradientsOf(select(op.getResults(), carried));
   Values arguments =
       joined(forward, count, finalGradients,

@@ -109,6 +109,9 @@ struct Rule {
   }
   Tensor operator()(CastOp) const { return cast(dy, x.element()); }
   Tensor operator()(ReshapeOp) const { return reshape(dy, x.shape()); }
+  Tensor operator()(ReinterpretOp) const {
+    return isPair(x.element()) ? ofComponents(dy, x.element()) : components(dy);
+  }
   Tensor operator()(TransposeOp op) const {
     return transpose(dy, inverse(op.getPermutation()));
   }
@@ -186,6 +189,8 @@ Tensor Rule::operator()(UnaryOp op) const {
     return dy * (1 - y * y);
   case UnaryKind::Erf:
     return dy * (exp(-(x * x)) * (2 * std::numbers::inv_sqrtpi));
+  case UnaryKind::Erfc:
+    return dy * (exp(-(x * x)) * (-2 * std::numbers::inv_sqrtpi));
   }
   llvm_unreachable("unhandled function");
 }
@@ -219,6 +224,9 @@ Tensor Rule::operator()(BinaryOp op) const {
   }
   case BinaryKind::Atan2:
     return dy * ((isLeft ? rhs : -lhs) / (lhs * lhs + rhs * rhs));
+  case BinaryKind::Replace:
+    return isLeft ? full(x.spec(), 0) : dy;
+  case BinaryKind::And:
   case BinaryKind::Xor:
     break;
   }
@@ -264,6 +272,20 @@ Tensor Rule::operator()(ScatterOp op) const {
   };
   if (op.getKind() == BinaryKind::Add)
     return position == 0 ? dy : atUpdates(dy);
+  if (op.getKind() == BinaryKind::Replace) {
+    Tensor indices = operands[1];
+    if (position == 0)
+      return overwrite(dy, indices, full(operands[2].spec(), 0), op.getAxis());
+    // Of the updates with one index, only the last has any effect.
+    Tensor order =
+        reshape(iota(indices.shape().numElements()), indices.shape());
+    Tensor last = overwrite(full({ElementType::I64, {y.dim(op.getAxis())}}, 0),
+                            indices, order, 0);
+    return where(
+        broadcastAlong(equal(gather(last, indices, 0), order), x.shape(),
+                       axisRange(op.getAxis(), op.getAxis() + indices.rank())),
+        atUpdates(dy), 0);
+  }
   // Winners share, as in a reduction.
   Tensor inputWins = equal(operands[0], y),
          updateWins = equal(operands[2], atUpdates(y));
@@ -330,9 +352,9 @@ Tensor autodiff::applyRule(OpOperand &operand, Tensor cotangent) {
             TensorScope::wrap(op->getResult(0)), cotangent};
   return llvm::TypeSwitch<mlir::Operation *, Tensor>(op)
       .Case<UnaryOp, BinaryOp, SelectOp, CastOp, BroadcastOp, ReshapeOp,
-            TransposeOp, SliceOp, PadOp, ConcatOp, GatherOp, ScatterOp,
-            UnfoldOp, ReduceOp, ReduceWindowOp, OverlapAddOp, MatMulOp, ConvOp,
-            ConvFilterGradOp>(rule)
+            ReinterpretOp, TransposeOp, SliceOp, PadOp, ConcatOp, GatherOp,
+            ScatterOp, UnfoldOp, ReduceOp, ReduceWindowOp, OverlapAddOp,
+            MatMulOp, ConvOp, ConvFilterGradOp>(rule)
       .Default([](mlir::Operation *other) -> Tensor {
         refuse("{0} has no gradient", other->getName().getStringRef());
       });

@@ -8,6 +8,7 @@
 #include "Sweep.h"
 
 #include "Prim/Marks.h"
+#include "Replay.h"
 #include "Rules.h"
 #include "graft/Operators/Refusal.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -133,6 +134,7 @@ void Sweep::visit(prim::CaseOp op) {
                     ValueRange(captures), [&](size_t position) {
                       Values outputs = inlineCopy(
                           builder, op->getRegion(position).front(), {});
+                      markReplayed(*builder.getInsertionBlock());
                       return run(differentiator, captures, outputs,
                                  seedsFor(op.getResults()));
                     }));
@@ -149,9 +151,8 @@ void Sweep::visit(Operation *op) {
   TypeSwitch<Operation *>(op)
       .Case<prim::CustomGradientOp, func::CallOp, prim::CaseOp, prim::ScanOp,
             prim::LoopOp>([&](auto known) { visit(known); })
-      .Case([](prim::AlgorithmOp) {
-        refuse("has no gradient, but one is needed through it");
-      })
+      .Case<prim::AlgorithmOp, prim::EffectOp>(
+          [](auto) { refuse("has no gradient, but one is needed through it"); })
       .Default([&](Operation *) {
         Tensor cotangent = TensorScope::wrap(gradients.at(op->getResult(0)));
         for (OpOperand &operand : op->getOpOperands())

@@ -14,6 +14,7 @@
 #include "graft/Autodiff/Passes.h"
 
 #include "Prim/Marks.h"
+#include "Replay.h"
 #include "Sweep.h"
 #include "graft/Operators/Refusal.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -64,6 +65,7 @@ func::FuncOp Differentiator::backwardOf(func::FuncOp function,
   TensorScope scope(builder, backward.getLoc());
   ValueRange own = backward.getArguments().drop_back(results.size());
   Values outputs = inlineCopy(builder, function.front(), own);
+  markReplayed(backward.front());
   func::ReturnOp::create(
       builder, backward.getLoc(),
       Sweep::run(*this, select(own, arguments), outputs,
@@ -171,6 +173,8 @@ struct SynthesizeGradients
         return signalPassFailure();
       }
     }
+    if (failed(dropReplayedEffects(module, differentiator.symbols)))
+      return signalPassFailure();
     recordAllLoops(module);
   }
 };

@@ -28,6 +28,10 @@ struct Structural {
   /// `flags` has the ones that are true.
   Value (*build)(ImplicitLocOpBuilder &builder, Type any, ValueRange inputs,
                  const llvm::StringSet<> &flags);
+  StringRef inputs;
+  StringRef summary;
+  /// Other attributes that a node may have.
+  SmallVector<StringRef, 4> ignored = {};
 };
 } // namespace
 
@@ -70,25 +74,140 @@ static Value first(ImplicitLocOpBuilder &, Type, ValueRange inputs,
   return inputs.front();
 }
 
+static Value none(ImplicitLocOpBuilder &builder, Type, ValueRange,
+                  const llvm::StringSet<> &) {
+  return ValueOfOp::create(builder,
+                           builder.getType<ConstType>(builder.getUnitAttr()));
+}
+
+/// The inputs begin with `func`, and with `bprop` or None.
+static Value custom(ImplicitLocOpBuilder &builder, Type any, ValueRange inputs,
+                    const llvm::StringSet<> &) {
+  auto isNone = [](Value value) {
+    auto constant = dyn_cast<ConstType>(value.getType());
+    return constant && isa<UnitAttr>(constant.getValue());
+  };
+  if (isNone(inputs[0])) {
+    builder.emitError("the attribute 'func' is required");
+    return nullptr;
+  }
+  Value result = CallOp::create(builder, any, inputs[0], inputs.drop_front(2));
+  return isNone(inputs[1])
+             ? result
+             : OverrideGradientOp::create(builder, any, result, inputs[1],
+                                          inputs.drop_front(2));
+}
+
 static ArrayRef<Structural> structurals() {
+  constexpr size_t many = Structural::unbounded;
   static const Structural table[] = {
-      {"Call", 1, Structural::unbounded, {}, plain<CallOp>},
-      {"Depend", 2, 2, {}, first},
+      {"Call",
+       1,
+       many,
+       {},
+       plain<CallOp>,
+       "f, arguments...",
+       "Calls a function, an overload set or an operator."},
+      {"ControlDepend",
+       2,
+       2,
+       {},
+       none,
+       "first, second",
+       "Gives None. Nodes already take effect in the order written.",
+       {"depend_mode"}},
+      {"Custom",
+       2,
+       many,
+       {},
+       custom,
+       "arguments...",
+       "Calls `func`. With `bprop`, its gradient is `bprop(arguments..., "
+       "result, gradient of the result)`: a tuple with a gradient for each "
+       "argument.",
+       {"out_shape", "out_dtype", "func_type"}},
+      {"Depend",
+       2,
+       2,
+       {},
+       first,
+       "value, other",
+       "Gives `value`. Nodes already take effect in the order written."},
       {"GradOperation",
        1,
        2,
        {"get_all", "get_by_list", "sens_param", "get_value"},
-       gradient},
-      {"HyperMap", 2, Structural::unbounded, {"reverse"}, map<false>},
-      {"MakeList", 0, Structural::unbounded, {}, pack<PackKind::List>},
-      {"MakeTuple", 0, Structural::unbounded, {}, pack<PackKind::Tuple>},
-      {"Map", 2, Structural::unbounded, {"reverse"}, map<true>},
-      {"Partial", 1, Structural::unbounded, {}, pack<PackKind::Partial>},
-
-      {"StopGradient", 1, 1, {}, plain<StopGradientOp>},
-      {"Switch", 3, 3, {}, plain<SwitchOp>},
-      {"SwitchLayer", 2, 2, {}, plain<SwitchLayerOp>},
-      {"TupleGetItem", 2, 2, {}, plain<GetItemOp>},
+       gradient,
+       "f, parameters",
+       "The gradient function of `f`. See [Gradients and "
+       "training](training.md)."},
+      {"HyperMap",
+       2,
+       many,
+       {"reverse"},
+       map<false>,
+       "sequences...",
+       "Applies `ops`, or else the first input, to corresponding leaves; with "
+       "`reverse`, to the last ones first."},
+      {"MakeList", 0, many, {}, pack<PackKind::List>, "parts...", "A list."},
+      {"MakeTuple", 0, many, {}, pack<PackKind::Tuple>, "parts...", "A tuple."},
+      {"Map",
+       2,
+       many,
+       {"reverse"},
+       map<true>,
+       "sequences...",
+       "As `HyperMap`, but over exactly one level."},
+      {"Partial",
+       1,
+       many,
+       {},
+       pack<PackKind::Partial>,
+       "f, arguments...",
+       "`f` with its leading arguments bound."},
+      {"PartialFusion",
+       1,
+       many,
+       {},
+       pack<PackKind::Partial>,
+       "f, arguments...",
+       "As `Partial`.",
+       {"sub_graph_index"}},
+      {"Return",
+       1,
+       1,
+       {},
+       first,
+       "value",
+       "Gives `value`. It does not end a function."},
+      {"StopGradient",
+       1,
+       1,
+       {},
+       plain<StopGradientOp>,
+       "value",
+       "`value`, through which no gradient flows."},
+      {"Switch",
+       3,
+       3,
+       {},
+       plain<SwitchOp>,
+       "condition, a, b",
+       "`a` if the condition holds, and else `b`. They may be things to call."},
+      {"SwitchLayer",
+       2,
+       2,
+       {},
+       plain<SwitchLayerOp>,
+       "index, alternatives",
+       "One part of a tuple, by an index that need not be constant."},
+      {"TupleGetItem",
+       2,
+       2,
+       {},
+       plain<GetItemOp>,
+       "tuple, index",
+       "One part of a tuple or a list, by a constant index."},
   };
   return table;
 }
@@ -98,11 +217,43 @@ ArrayRef<StringRef> graft::builtinNames() {
     auto all = llvm::map_to_vector(
         structurals(), [](const Structural &entry) { return entry.name; });
     for (const OperatorTable::Entry &entry :
-         mindspore::operators().getEntries())
+         mindspore::operators().getEntries()) {
       all.push_back(entry.name);
+      all.append(entry.aliases);
+    }
     return all;
   }();
   return names;
+}
+
+ArrayRef<StringRef> graft::calleeAttributes(StringRef name) {
+  static constexpr std::array<StringRef, 1> ofMaps{"ops"};
+  static constexpr std::array<StringRef, 2> ofCustom{"func", "bprop"};
+  if (name == "Custom")
+    return ofCustom;
+  return name == "HyperMap" || name == "Map" ? ofMaps : ArrayRef<StringRef>();
+}
+
+std::vector<Listing> graft::listBuiltins() {
+  std::vector<Listing> listings = mindspore::operators().list();
+  for (const Structural &entry : structurals())
+    listings.push_back(
+        {entry.name, {}, [&entry](Schema &schema) {
+           schema.summary(entry.summary);
+           if (entry.name == "StopGradient" || entry.build == none)
+             schema.gradient(Gradient::Zero);
+           std::optional<std::string> callee;
+           for (StringRef name : calleeAttributes(entry.name))
+             schema.attr(name, callee, "The name of something to call");
+           bool isSet = false;
+           for (StringRef name : entry.flags)
+             schema.attr(name, isSet, "See above");
+           for (StringRef name : entry.ignored)
+             schema.ignore({name});
+           for (StringRef name : llvm::split(entry.inputs, ", "))
+             schema.input(name);
+         }});
+  return listings;
 }
 
 static FailureOr<Value> applyStructural(ImplicitLocOpBuilder &builder,
@@ -119,6 +270,8 @@ static FailureOr<Value> applyStructural(ImplicitLocOpBuilder &builder,
   }
   llvm::StringSet<> flags;
   for (const auto &[name, text] : attributes) {
+    if (llvm::is_contained(entry.ignored, name))
+      continue;
     if (!llvm::is_contained(entry.flags, name))
       return builder.emitError("there is no attribute " + quote(name) +
                                suggest(name, entry.flags));

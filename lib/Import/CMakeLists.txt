@@ -7,6 +7,7 @@ graft_library(GraftImport
   NNVM.cpp
   NodeOrder.cpp
   ParamsBeside.cpp
+  Strings.cpp
   Symbol.cpp
   SymbolEdits.cpp
   Unsupported.cpp

@@ -2,6 +2,7 @@
 
 #include "GraphScope.h"
 
+#include "Strings.h"
 #include "graft/Import/Builtins.h"
 #include "graft/Weights/TensorFiles.h"
 
@@ -66,6 +67,11 @@ Value FunctionImporter::readName(StringRef name) {
   Type type = scope.lookUp(name, builder.getLoc(),
                            isKnown ? SmallVector<StringRef>()
                                    : SmallVector<StringRef>(locals.keys()));
+  if (auto parameter = dyn_cast_if_present<RefType>(type);
+      parameter &&
+      isa<prim::StringType>(parameter.getTensor().getElementType()))
+    return embedStrings(scope.weights.find(name.str())->second, scope.weights,
+                        builder);
   return type ? ValueOfOp::create(builder, type) : Value();
 }
 
@@ -88,10 +94,13 @@ Value FunctionImporter::readTensor(const Json &value) {
     std::ignore = emitVerbatim(scope.context, tensor.takeError());
     return nullptr;
   }
+  ElementType element = tensor->spec().element;
+  if (element == ElementType::Str)
+    return embedStrings(*tensor, scope.weights, builder);
   RankedTensorType type = prim::getTensorType(scope.context, tensor->spec());
   constexpr int64_t smallSize = 16;
   if (type.getNumElements() > 0 && type.getNumElements() <= smallSize &&
-      tensor->spec().element != ElementType::Bool)
+      element != ElementType::Bool && !isComplex(element))
     return prim::ConstantOp::create(
         builder, DenseElementsAttr::getFromRawBuffer(
                      type, {tensor->bytes().data(), tensor->bytes().size()}));
@@ -163,11 +172,16 @@ Value FunctionImporter::apply(const Json &node, StringRef op,
 
   if (!locals.contains(op) && !scope.globals.contains(op) &&
       llvm::is_contained(builtinNames(), op)) {
-    if (auto mapped = attributes.find("ops");
-        mapped != attributes.end() && (op == "HyperMap" || op == "Map")) {
-      if (!*inputs.insert(inputs.begin(), readName(mapped->second)))
+    for (StringRef name : llvm::reverse(calleeAttributes(op))) {
+      auto callee = attributes.extract(name.str());
+      if (callee && callee.mapped() != "None")
+        inputs.insert(inputs.begin(), readName(callee.mapped()));
+      else if (op == "Custom")
+        inputs.insert(inputs.begin(),
+                      ValueOfOp::create(builder, builder.getType<ConstType>(
+                                                     builder.getUnitAttr())));
+      if (!inputs.empty() && !inputs.front())
         return nullptr;
-      attributes.erase(mapped);
     }
     return applyBuiltin(builder, builder.getLoc(), op, inputs, attributes);
   }

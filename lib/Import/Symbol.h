@@ -22,7 +22,7 @@ struct Symbol;
 struct SymbolNode {
   std::string name;
   /// Empty for a variable.
-  std::string op = "";
+  std::string op = {};
   AttributeMap attributes = {};
   std::vector<Edge> inputs = {};
   SourcePosition position;

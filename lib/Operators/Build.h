@@ -16,6 +16,20 @@ mlir::Type typeFor(const TensorSpec &spec);
 /// violation becomes a `Refusal`.
 Tensor finish(mlir::Operation *op);
 
+/// Brings two operands to one type, whose shape is at least `least`.
+std::pair<Tensor, Tensor> align(Operand lhs, Operand rhs,
+                                const Shape &least = {});
+
+/// What the primitives of these kinds would do to complex numbers.
+Tensor onComplex(prim::UnaryKind kind, Tensor z);
+Tensor onComplex(prim::BinaryKind kind, Tensor lhs, Tensor rhs);
+
+/// Applies `move`, which must leave the last axis alone, to the components of
+/// `pairs`.
+inline Tensor onComponents(Tensor pairs, function_ref<Tensor(Tensor)> move) {
+  return ofComponents(move(components(pairs)), pairs.element());
+}
+
 inline mlir::Value asArgument(Tensor tensor) {
   return TensorScope::unwrap(tensor);
 }

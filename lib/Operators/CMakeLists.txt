@@ -4,10 +4,13 @@ graft_library(GraftOperators
   Dimensions.cpp
   Elementwise.cpp
   Gradients.cpp
+  InputRules.cpp
   Movement.cpp
   Node.cpp
   Operator.cpp
+  Pairs.cpp
   Reductions.cpp
+  Runtime.cpp
   Schema.cpp
   TensorScope.cpp
   TypeFlow.cpp
@@ -17,6 +20,7 @@ graft_library(GraftOperators
   Functions/Ctc.cpp
   Functions/Distributions.cpp
   Functions/Elementary.cpp
+  Functions/Fourier.cpp
   Functions/Indexing.cpp
   Functions/Layers.cpp
   Functions/LinearAlgebra.cpp
@@ -29,13 +33,41 @@ graft_library(GraftOperators
   Functions/Shapes.cpp
   Functions/Special.cpp
   Functions/TransposedConvolution.cpp
-  MindSpore/Arrays.cpp
-  MindSpore/Elementwise.cpp
-  MindSpore/Neural.cpp
+  MindSpore/Activations.cpp
+  MindSpore/Arithmetic.cpp
+  MindSpore/Blocks.cpp
+  MindSpore/Boxes.cpp
+  MindSpore/Convolution.cpp
+  MindSpore/Creation.cpp
+  MindSpore/Ctc.cpp
+  MindSpore/Detection.cpp
+  MindSpore/Effects.cpp
+  MindSpore/Gathering.cpp
+  MindSpore/LinearAlgebra.cpp
+  MindSpore/Lists.cpp
+  MindSpore/Losses.cpp
+  MindSpore/Normalization.cpp
+  MindSpore/Optimizers.cpp
+  MindSpore/Ordering.cpp
+  MindSpore/Padding.cpp
+  MindSpore/Pooling.cpp
+  MindSpore/Products.cpp
   MindSpore/Promotion.cpp
+  MindSpore/Quantization.cpp
+  MindSpore/Random.cpp
+  MindSpore/Recurrent.cpp
+  MindSpore/Reductions.cpp
+  MindSpore/Resampling.cpp
+  MindSpore/Reshaping.cpp
+  MindSpore/Resize.cpp
   MindSpore/Scalars.cpp
+  MindSpore/Scattering.cpp
+  MindSpore/Signals.cpp
+  MindSpore/Slicing.cpp
   MindSpore/State.cpp
   MindSpore/Table.cpp
+  MindSpore/Text.cpp
+  MindSpore/Unary.cpp
   MXNet/Activations.cpp
   MXNet/Arithmetic.cpp
   MXNet/Attention.cpp
@@ -66,4 +98,4 @@ graft_library(GraftOperators
   MXNet/Softmax.cpp
   MXNet/Table.cpp
   MXNet/Unary.cpp
-  LINK GraftPrimDialect GraftSupport)
+  LINK GraftPrimDialect GraftSupport graft_rt)

@@ -42,6 +42,16 @@ Tensor Number::toTensor() const {
       *literal());
 }
 
+Tensor Number::toTensor(ElementType element) const {
+  // A literal is rounded here, so that kernels see a plain constant.
+  if (const auto *real = std::get_if<double>(literal()))
+    return scalar(*real, element);
+  if (const auto *whole = std::get_if<int64_t>(literal());
+      whole && isFloat(element))
+    return scalar(static_cast<double>(*whole), element);
+  return cast(toTensor(), element);
+}
+
 Tensor Variable::assign(Tensor next) const {
   next = conform(next, value.shape());
   require(next.shape() == value.shape(),
@@ -80,8 +90,24 @@ Number Datum::to() const {
   return expect<Number>("a Number");
 }
 
+static Shape sizesIn(Tensor x) {
+  std::optional<Shape> sizes =
+      x.shape().numElements() == 0 ? Shape() : knownSizes(x);
+  if (!sizes)
+    refuse("expected constant integers, but got {0} that is known only at run "
+           "time",
+           x.spec());
+  return *sizes;
+}
+
 template <>
 Dim Datum::to() const {
+  if (getIf<Tensor>()) {
+    Shape sizes = sizesIn(*getIf<Tensor>());
+    require(sizes.size() == 1, "expected a constant Int, but got {0}",
+            spelling);
+    return sizes.front();
+  }
   const Number &number = expect<Number>("a constant Int");
   require(number.element() == ElementType::I64,
           "expected a constant Int, but got {0}", spelling);
@@ -97,6 +123,8 @@ int64_t Datum::to() const {
 
 template <>
 Shape Datum::to() const {
+  if (getIf<Tensor>())
+    return sizesIn(*getIf<Tensor>());
   if (!getIf<Tuple>())
     return {to<Dim>()};
   Shape shape;
@@ -113,4 +141,9 @@ Ints Datum::to() const {
 template <>
 ElementType Datum::to() const {
   return expect<ElementType>(R"(an element type such as {"dtype": "f32"})");
+}
+
+template <>
+std::string Datum::to() const {
+  return expect<std::string>(R"(a String such as {"string": "loss"})");
 }

@@ -69,12 +69,52 @@ Dim graft::measure(Tensor count, Dim most) {
   return Dim::named(name);
 }
 
-Tensors graft::runAlgorithm(StringRef name, ArrayRef<Tensor> inputs,
-                            ArrayRef<TensorSpec> results) {
-  TensorScope &scope = TensorScope::current();
-  return TensorScope::wrap(
-      prim::AlgorithmOp::create(scope.builder, scope.loc,
-                                llvm::map_to_vector(results, typeFor), name,
-                                TensorScope::unwrap(inputs))
-          .getResults());
+Tensor graft::withShape(Tensor x, const Shape &shape, StringRef name) {
+  x = conform(x, shape);
+  require(x.shape() == shape, "'{0}' must have shape {1}, but got {2}", name,
+          shape, x.spec());
+  return x;
+}
+
+std::optional<Shape> graft::knownSizes(Tensor x) {
+  mlir::Operation *op = TensorScope::unwrap(x).getDefiningOp();
+  if (!op || !isInteger(x.element()))
+    return std::nullopt;
+  if (auto size = mlir::dyn_cast<prim::SizeOp>(op))
+    return Shape{size.getSize()};
+  Shape sizes;
+  if (auto constant = mlir::dyn_cast<prim::ConstantOp>(op)) {
+    for (const llvm::APInt &value :
+         constant.getValue().getValues<llvm::APInt>())
+      sizes.push_back(
+          traits(x.element()).kind == ElementKind::Signed
+              ? std::max(value.getSExtValue(), -INT64_MAX)
+              : static_cast<int64_t>(value.getLimitedValue(INT64_MAX)));
+    return sizes;
+  }
+  // A cast to 32 bits is taken to keep a size.
+  bool keepsElements =
+      mlir::isa<prim::ReshapeOp, prim::CustomGradientOp>(op) ||
+      (mlir::isa<prim::CastOp>(op) && traits(x.element()).bytes >= 4);
+  if (keepsElements)
+    return knownSizes(TensorScope::wrap(op->getOperand(0)));
+  if (x.rank() != 1 || !x.shape().isFixed() ||
+      !mlir::isa<prim::ConcatOp, prim::SliceOp>(op))
+    return std::nullopt;
+  for (Tensor operand : TensorScope::wrap(op->getOperands())) {
+    std::optional<Shape> part = knownSizes(operand);
+    if (!part)
+      return std::nullopt;
+    sizes.append(*part);
+  }
+  auto range = mlir::dyn_cast<prim::SliceOp>(op);
+  if (!range)
+    return sizes;
+  if (!range.getStarts().front().isFixed())
+    return std::nullopt;
+  return sizes.pick(
+      llvm::map_to_vector(llvm::seq(x.dim(0).value()), [&](int64_t step) {
+        return range.getStarts().front().value() +
+               step * range.getStrides().front();
+      }));
 }

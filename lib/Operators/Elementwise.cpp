@@ -23,6 +23,13 @@ static mlir::Attribute elementAttr(double value, mlir::Type type) {
 }
 
 Tensor graft::table(const TensorSpec &spec, ArrayRef<double> values) {
+  if (isComplex(spec.element))
+    return cast(table({componentType(spec.element), spec.shape}, values),
+                spec.element);
+  // The only string that needs no text is the empty one.
+  if (spec.element == ElementType::Str)
+    return ofComponents(full({ElementType::U64, spec.shape | Shape{2}}, 0),
+                        spec.element);
   auto type = mlir::cast<mlir::ShapedType>(typeFor(spec));
   auto elements = llvm::map_to_vector(values, [&](double value) {
     return elementAttr(value, type.getElementType());
@@ -85,9 +92,8 @@ static Tensor asTensor(Operand operand, Operand beside) {
   return scalar(whole ? *whole : std::get<double>(operand), element);
 }
 
-/// Brings two operands to one type, whose shape is at least `least`.
-static std::pair<Tensor, Tensor> align(Operand lhs, Operand rhs,
-                                       const Shape &least = {}) {
+std::pair<Tensor, Tensor> facade::align(Operand lhs, Operand rhs,
+                                        const Shape &least) {
   Tensor left = asTensor(lhs, rhs), right = asTensor(rhs, lhs);
   require(left.element() == right.element(),
           "operands must have one element type, but got {0} and {1}",
@@ -97,16 +103,27 @@ static std::pair<Tensor, Tensor> align(Operand lhs, Operand rhs,
 }
 
 static Tensor unary(UnaryKind kind, Tensor x) {
+  if (isComplex(x.element()))
+    return onComplex(kind, x);
   return build<prim::UnaryOp>(x.spec(), kind, x);
 }
 
 static Tensor binary(BinaryKind kind, Operand lhs, Operand rhs) {
   auto [left, right] = align(lhs, rhs);
+  if (isComplex(left.element()))
+    return onComplex(kind, left, right);
   return build<prim::BinaryOp>(left.spec(), kind, left, right);
 }
 
 static Tensor compare(Comparison relation, Operand lhs, Operand rhs) {
   auto [left, right] = align(lhs, rhs);
+  if (isComplex(left.element()) &&
+      (relation == Comparison::Eq || relation == Comparison::Ne)) {
+    Tensor real = compare(relation, realPart(left), realPart(right)),
+           imaginary =
+               compare(relation, imaginaryPart(left), imaginaryPart(right));
+    return relation == Comparison::Eq ? real & imaginary : real | imaginary;
+  }
   return build<prim::CompareOp>({ElementType::Bool, left.shape()}, relation,
                                 left, right);
 }
@@ -123,6 +140,8 @@ Tensor graft::expm1(Tensor x) { return unary(UnaryKind::Expm1, x); }
 Tensor graft::log1p(Tensor x) { return unary(UnaryKind::Log1p, x); }
 Tensor graft::tanh(Tensor x) { return unary(UnaryKind::Tanh, x); }
 Tensor graft::erf(Tensor x) { return unary(UnaryKind::Erf, x); }
+
+Tensor graft::erfc(Tensor x) { return unary(UnaryKind::Erfc, x); }
 
 Tensor graft::operator+(Operand lhs, Operand rhs) {
   return binary(BinaryKind::Add, lhs, rhs);
@@ -151,6 +170,9 @@ Tensor graft::pow(Operand base, Operand exponent) {
 
 Tensor graft::atan2(Operand y, Operand x) {
   return binary(BinaryKind::Atan2, y, x);
+}
+Tensor graft::bitwiseAnd(Operand lhs, Operand rhs) {
+  return binary(BinaryKind::And, lhs, rhs);
 }
 Tensor graft::exclusiveOr(Operand lhs, Operand rhs) {
   return binary(BinaryKind::Xor, lhs, rhs);
@@ -184,6 +206,10 @@ Tensor graft::operator|(Tensor lhs, Tensor rhs) {
 
 Tensor graft::where(Tensor condition, Operand onTrue, Operand onFalse) {
   auto [first, second] = align(onTrue, onFalse, condition.shape());
+  if (isPair(first.element()))
+    return ofComponents(where(reshape(condition, condition.shape() | Shape{1}),
+                              components(first), components(second)),
+                        first.element());
   return build<prim::SelectOp>(
       first.spec(),
       broadcastTo(cast(condition, ElementType::Bool), first.shape()), first,
@@ -191,5 +217,16 @@ Tensor graft::where(Tensor condition, Operand onTrue, Operand onFalse) {
 }
 
 Tensor graft::cast(Tensor x, ElementType element) {
+  if (x.element() == element)
+    return x;
+  if (isComplex(element)) {
+    ElementType part = componentType(element);
+    return isComplex(x.element())
+               ? ofComponents(cast(components(x), part), element)
+               : makeComplex(cast(x, part), 0);
+  }
+  if (isComplex(x.element()))
+    return element == ElementType::Bool ? notEqual(x, 0)
+                                        : cast(realPart(x), element);
   return build<prim::CastOp>({element, x.shape()}, x);
 }

@@ -43,3 +43,22 @@ Tensor graft::withGradients(Tensor value, ArrayRef<Tensor> inputs,
                         TensorScope::unwrap(rule(arguments[0], arguments[1])));
   return TensorScope::wrap(op.getResult());
 }
+
+Differentiated graft::differentiate(Tensor x, const Shape &resultShape,
+                                    function_ref<Tensor(Tensor)> function) {
+  TensorScope &scope = TensorScope::current();
+  mlir::Value input = TensorScope::unwrap(x),
+              seed = TensorScope::unwrap(full({x.element(), resultShape}, 1));
+  auto op =
+      prim::GradOp::create(scope.builder, scope.loc,
+                           mlir::TypeRange{input.getType(), seed.getType()},
+                           input, seed, scope.builder.getStrArrayAttr({}));
+  mlir::OpBuilder::InsertionGuard guard(scope.builder);
+  mlir::Block *body = scope.builder.createBlock(&op.getBodyRegion(), {},
+                                                input.getType(), scope.loc);
+  prim::YieldOp::create(
+      scope.builder, scope.loc,
+      TensorScope::unwrap(function(TensorScope::wrap(body->getArgument(0)))));
+  return {TensorScope::wrap(op.getResult(1)),
+          TensorScope::wrap(op.getResult(0))};
+}

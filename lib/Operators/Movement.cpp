@@ -26,23 +26,39 @@ Tensor graft::broadcastAlong(Tensor x, const Shape &shape,
     if (size != 1)
       kept.push_back(axis);
   }
+  if (isPair(x.element())) {
+    Tensor parts = components(reshape(x, shape.pick(kept)));
+    kept.push_back(shape.rank());
+    return ofComponents(broadcastAlong(parts, shape | Shape{2}, kept),
+                        x.element());
+  }
   return build<prim::BroadcastOp>({x.element(), shape},
                                   reshape(x, shape.pick(kept)), kept);
 }
 
 Tensor graft::reshape(Tensor x, const Shape &shape) {
+  if (isPair(x.element()))
+    return onComponents(
+        x, [&](Tensor parts) { return reshape(parts, shape | Shape{2}); });
   return build<prim::ReshapeOp>({x.element(), shape}, x);
 }
 
 Tensor graft::transpose(Tensor x, ArrayRef<int64_t> permutation) {
-  return buildInferred<prim::TransposeOp>(
-      x, llvm::map_to_vector(permutation,
-                             [&](int64_t axis) { return x.axis(axis); }));
+  Ints order = llvm::map_to_vector<4>(
+      permutation, [&](int64_t axis) { return x.axis(axis); });
+  if (!isPair(x.element()))
+    return buildInferred<prim::TransposeOp>(x, order);
+  order.push_back(x.rank());
+  return onComponents(x, [&](Tensor parts) { return transpose(parts, order); });
 }
 
 Tensor graft::slice(Tensor x, int64_t axis, Dim start, Dim count,
                     int64_t stride) {
   axis = x.axis(axis);
+  if (isPair(x.element()))
+    return onComponents(x, [&](Tensor parts) {
+      return slice(parts, axis, start, count, stride);
+    });
   TensorSpec result = x.spec();
   Shape starts(x.rank(), 0);
   Ints strides(x.rank(), 1);
@@ -53,6 +69,13 @@ Tensor graft::slice(Tensor x, int64_t axis, Dim start, Dim count,
 }
 
 Tensor graft::pad(Tensor x, const Shape &low, const Shape &high, double value) {
+  if (isComplex(x.element()) && value != 0)
+    return makeComplex(pad(realPart(x), low, high, value),
+                       pad(imaginaryPart(x), low, high));
+  if (isPair(x.element()))
+    return onComponents(x, [&](Tensor parts) {
+      return pad(parts, low | Shape{0}, high | Shape{0});
+    });
   return buildInferred<prim::PadOp>(x, scalar(value, x.element()), low, high);
 }
 
@@ -81,6 +104,12 @@ Tensor graft::dilate(Tensor x, int64_t axis, int64_t spacing) {
 Tensor graft::concat(ArrayRef<Tensor> inputs, int64_t axis) {
   require(!inputs.empty(), "there must be something to concatenate");
   axis = inputs.front().axis(axis);
+  if (ElementType element = inputs.front().element();
+      isPair(element) && llvm::all_of(inputs, [&](Tensor input) {
+        return input.element() == element;
+      }))
+    return ofComponents(concat(llvm::map_to_vector(inputs, components), axis),
+                        element);
   Tensors alike;
   for (Tensor input : inputs) {
     Shape shape = inputs.front().shape();
@@ -91,6 +120,9 @@ Tensor graft::concat(ArrayRef<Tensor> inputs, int64_t axis) {
 }
 
 Tensor graft::gather(Tensor x, Tensor indices, int64_t axis) {
+  if (isPair(x.element()))
+    return onComponents(
+        x, [&](Tensor parts) { return gather(parts, indices, x.axis(axis)); });
   return buildInferred<prim::GatherOp>(x, cast(indices, ElementType::I64),
                                        x.axis(axis));
 }

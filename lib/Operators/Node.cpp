@@ -1,6 +1,7 @@
 //===- Node.cpp - One use of an operator ----------------------------------===//
 
 #include "graft/Operators/Node.h"
+#include "InputRules.h"
 #include "graft/Operators/Dimensions.h"
 
 using namespace graft;
@@ -60,6 +61,8 @@ Expected<Node> Node::configure(const OperatorTable::Entry &entry,
     node.definition->describe(schema);
     node.declared = schema.getInputs();
     node.outputs = schema.getOutputCount();
+    node.roundedCount = schema.getRoundedCount();
+    node.gradient = schema.getGradient();
     node.assignInputs(inputCount);
     require(subgraphCount == schema.getSubgraphCount(),
             "takes {0} subgraphs, but got {1}", schema.getSubgraphCount(),
@@ -100,13 +103,23 @@ Expected<Data> Node::expand(ArrayRef<Datum> inputs) {
   return catchRefusal([&] {
     for (auto [lhs, rhs] : assumptions)
       assumeEqual(lhs, rhs);
+    InputRules rules;
+    SmallVector<Datum> admitted;
+    for (auto [position, given] : llvm::enumerate(inputs))
+      admitted.push_back(rules.admit(input(position), given));
+    inputs = admitted;
     SmallVector<ArrayRef<Datum>> slots;
     for (size_t slot = 0; slot < declared.size(); ++slot) {
       slots.push_back(inputs.take_front(llvm::count(slotOfInput, slot)));
       inputs = inputs.drop_front(slots.back().size());
+      if (declared[slot].isOptional && !slots.back().empty() &&
+          slots.back().front().getIf<Datum::None>())
+        slots.back() = {};
     }
     Data results = definition->build(slots);
     results.truncate(outputs);
+    for (Datum &result : results)
+      result = rules.finish(result, roundedCount, gradient);
     return results;
   });
 }

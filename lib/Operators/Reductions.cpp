@@ -27,15 +27,38 @@ Tensor graft::reduce(Reduction reduction, Tensor x, ArrayRef<int64_t> axes) {
     kept[resolved.back()] = 1;
   }
   llvm::sort(resolved);
+  if (isComplex(x.element()) && reduction == Reduction::Sum)
+    return onComponents(
+        x, [&](Tensor parts) { return reduce(reduction, parts, resolved); });
   return reshape(
       buildInferred<prim::ReduceOp>(combiner(reduction), x, resolved), kept);
 }
 
+static Tensor combineAt(prim::BinaryKind kind, Tensor x, Tensor indices,
+                        Tensor updates, int64_t axis) {
+  updates = conform(updates, x.shape().slice(0, axis) | indices.shape() |
+                                 x.shape().from(axis + 1));
+  bool isComponentwise =
+      kind == prim::BinaryKind::Replace ||
+      (kind == prim::BinaryKind::Add && isComplex(x.element()));
+  if (isPair(x.element()) && isComponentwise &&
+      updates.element() == x.element())
+    return onComponents(x, [&](Tensor parts) {
+      return combineAt(kind, parts, indices, components(updates), axis);
+    });
+  return build<prim::ScatterOp>(x.spec(), kind, x,
+                                cast(indices, ElementType::I64), updates, axis);
+}
+
 Tensor graft::scatter(Reduction reduction, Tensor x, Tensor indices,
                       Tensor updates, int64_t axis) {
-  return build<prim::ScatterOp>(x.spec(), combiner(reduction), x,
-                                cast(indices, ElementType::I64), updates,
-                                x.axis(axis));
+  return combineAt(combiner(reduction), x, indices, updates, x.axis(axis));
+}
+
+Tensor graft::overwrite(Tensor x, Tensor indices, Tensor updates,
+                        int64_t axis) {
+  return combineAt(prim::BinaryKind::Replace, x, indices, updates,
+                   x.axis(axis));
 }
 
 Tensor graft::reduceWindow(Reduction reduction, Tensor x, const Window &window,
@@ -65,6 +88,12 @@ Tensor graft::overlapAdd(Tensor unfolded, const Shape &shape,
 }
 
 Tensor graft::matmul(Tensor lhs, Tensor rhs) {
+  if (isComplex(lhs.element()) && lhs.element() == rhs.element()) {
+    Tensor a = realPart(lhs), b = imaginaryPart(lhs), c = realPart(rhs),
+           d = imaginaryPart(rhs);
+    Tensor ac = matmul(a, c), ad = matmul(a, d), real = ac - matmul(b, d);
+    return makeComplex(real, ad + matmul(b, c));
+  }
   if (lhs.rank() == rhs.rank() && lhs.rank() >= 2) {
     // Weights have fixed sizes, and must keep them to be folded.
     Dim depth = rhs.dim(-2).isFixed() ? rhs.dim(-2) : lhs.dim(-1);

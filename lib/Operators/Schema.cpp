@@ -35,6 +35,17 @@ Schema::Rules &Schema::Rules::atLeast(double bound) {
   return *this;
 }
 
+Schema::Rules &Schema::Rules::atMost(double bound) {
+  Attribute &attribute = schema.attributeList.back();
+  std::string least = AttributeSyntax<double>::print(bound);
+  attribute.expected += "; at most " + least;
+  for (double number : numbers)
+    require(number <= bound, "'{0}' must be at most {1}, but got {2}",
+            attribute.name, least,
+            quote(schema.given->find(attribute.name)->second));
+  return *this;
+}
+
 Schema::Rules &Schema::Rules::entries(size_t count) {
   Attribute &attribute = schema.attributeList.back();
   attribute.expected += formatv("; {0} of them", count);
@@ -95,6 +106,20 @@ std::string AttributeSyntax<double>::print(const double &value) {
       std::to_chars(buffer.data(), buffer.data() + buffer.size(), value).ptr};
 }
 
+static SmallVector<StringRef> splitAtOuterCommas(StringRef text) {
+  SmallVector<StringRef> items;
+  size_t start = 0;
+  int64_t depth = 0;
+  for (auto [position, character] : llvm::enumerate(text)) {
+    depth += StringRef("([").contains(character) -
+             StringRef(")]").contains(character);
+    if (character == ',' && depth == 0)
+      items.push_back(text.slice(std::exchange(start, position + 1), position));
+  }
+  items.push_back(text.substr(start));
+  return items;
+}
+
 /// A bare value is a tuple of one.
 template <typename Tuple, typename Parse>
 static std::optional<Tuple> parseTuple(StringRef text, Parse parseItem) {
@@ -107,7 +132,7 @@ static std::optional<Tuple> parseTuple(StringRef text, Parse parseItem) {
   if (text.empty())
     return values;
   text.consume_back(",");
-  for (StringRef item : llvm::split(text, ',')) {
+  for (StringRef item : splitAtOuterCommas(text)) {
     auto value = parseItem(item.trim());
     if (!value)
       return std::nullopt;
@@ -197,6 +222,31 @@ std::string AttributeSyntax<ElementType>::print(const ElementType &value) {
   return traits(value).numpyName.str();
 }
 
+template <>
+const StringRef AttributeSyntax<ElementTypes>::expected =
+    "a tuple of element types";
+template <>
+std::optional<ElementTypes>
+AttributeSyntax<ElementTypes>::parse(StringRef text) {
+  return parseTuple<ElementTypes>(text, AttributeSyntax<ElementType>::parse);
+}
+template <>
+std::string AttributeSyntax<ElementTypes>::print(const ElementTypes &value) {
+  return printTuple(value, AttributeSyntax<ElementType>::print);
+}
+
+template <>
+const StringRef AttributeSyntax<IntTuples>::expected =
+    "a tuple of tuples of integers";
+template <>
+std::optional<IntTuples> AttributeSyntax<IntTuples>::parse(StringRef text) {
+  return parseTuple<IntTuples>(text, AttributeSyntax<Ints>::parse);
+}
+template <>
+std::string AttributeSyntax<IntTuples>::print(const IntTuples &value) {
+  return printTuple(value, AttributeSyntax<Ints>::print);
+}
+
 std::optional<std::string> graft::attributeText(const Json &value) {
   if (const auto *text = value.as<std::string>())
     return *text;
@@ -211,4 +261,12 @@ std::optional<std::string> graft::attributeText(const Json &value) {
   for (const Json &item : *items)
     tuple += attributeText(item).value_or("{}") + ",";
   return tuple + ")";
+}
+
+std::string Schema::Input::spellRanks() const {
+  if (mostRank == INT64_MAX)
+    return formatv("{0} or more", leastRank);
+  return leastRank == mostRank
+             ? std::to_string(leastRank)
+             : formatv("{0} to {1}", leastRank, mostRank).str();
 }

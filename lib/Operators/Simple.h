@@ -17,14 +17,31 @@ struct Text {
   std::array<char, Size> characters{};
 };
 
+inline void declareInputs(Schema &schema, StringRef list) {
+  for (StringRef name : llvm::split(list, ", ")) {
+    Holds holds = Holds::Anything;
+    for (auto [word, kind] : {std::pair("floats ", Holds::Floats),
+                              {"integers ", Holds::Integers},
+                              {"bools ", Holds::Bools},
+                              {"strings ", Holds::Strings}})
+      if (name.consume_front(word))
+        holds = kind;
+    schema.input(name, holds);
+  }
+}
+
 /// An operator that has no attributes, and is just `Function`. Commas separate
-/// the names in `Inputs`.
-template <auto Function, Text Inputs, Text Summary>
+/// the names in `Inputs`, each of which may begin with what it holds: `floats
+/// x, integers indices`.
+template <auto Function, Text Inputs, Text Summary,
+          Gradient Kind = Gradient::Derived,
+          Placement Place = Placement::Kernels>
 struct Simple {
   static void describe(Schema &schema) {
     schema.summary(Summary.characters.data());
-    for (StringRef name : llvm::split(Inputs.characters.data(), ", "))
-      schema.input(name);
+    schema.gradient(Kind);
+    schema.placement(Place);
+    declareInputs(schema, Inputs.characters.data());
   }
   static constexpr auto build = Function;
 };

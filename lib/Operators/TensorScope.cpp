@@ -78,3 +78,5 @@ Tensor facade::finish(mlir::Operation *op) {
 }
 
 Variable graft::generator() { return TensorScope::current().generator(); }
+
+uint64_t &graft::nodeSeed() { return TensorScope::current().nodeSeed; }

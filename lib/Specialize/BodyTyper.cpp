@@ -52,7 +52,7 @@ Outcome BodyTyper::typeBlock(Block &block) {
 Outcome BodyTyper::visit(Operation *op) {
   return TypeSwitch<Operation *, Outcome>(op)
       .Case<PackOp, UnpackOp, GetItemOp, OperatorOp, CallOp, SwitchOp,
-            SwitchLayerOp, GradOp, StopGradientOp>(
+            SwitchLayerOp, GradOp, StopGradientOp, OverrideGradientOp>(
           [&](auto known) { return visit(known); })
       .Case([](ForgetOp forget) { return replace(forget, forget.getInput()); })
       .Case([](HyperMapOp map) {
@@ -214,7 +214,7 @@ Outcome BodyTyper::visit(SwitchLayerOp op) {
   if (std::optional<int64_t> index = constantIndex(op.getIndex()))
     return pickPart(op, op.getAlternatives(), *index);
   std::optional<ElementType> element = singleElement(op.getIndex().getType());
-  if (!element || isFloat(*element) || element == ElementType::Bool)
+  if (!element || !isInteger(*element))
     return fail(op, "the index must be an Int or an integer tensor of one "
                     "element, but got " +
                         spellType(op.getIndex().getType()));

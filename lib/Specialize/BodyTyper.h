@@ -66,6 +66,7 @@ private:
   Outcome visit(SwitchLayerOp op);
   Outcome visit(GradOp op);
   Outcome visit(StopGradientOp op);
+  Outcome visit(OverrideGradientOp op);
 
   Outcome callGradient(CallOp op, GradientType flags);
 

@@ -8,6 +8,7 @@ graft_library(GraftSpecialize
   Expansion.cpp
   InlineFunctions.cpp
   OrderMutations.cpp
+  OverrideGradient.cpp
   RejectUnresolved.cpp
   RemoveTuplesAndClosures.cpp
   ResolveOverloads.cpp

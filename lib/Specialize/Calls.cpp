@@ -16,15 +16,15 @@ Calls::Calls(ModuleOp module) : symbols(module) {
   for (bool changed = true; changed;) {
     changed = false;
     for (func::FuncOp function : postOrder)
-      changed |= measures(function) && measuring.insert(function).second;
+      changed |= hasEffect(function) && withEffects.insert(function).second;
   }
 }
 
-bool Calls::measures(Operation *op) const {
+bool Calls::hasEffect(Operation *op) const {
   auto find = [&](Operation *inner) {
     auto call = dyn_cast<func::CallOp>(inner);
-    return isa<prim::MeasureOp>(inner) ||
-                   (call && measuring.contains(callee(call)))
+    return isa<prim::MeasureOp, prim::EffectOp>(inner) ||
+                   (call && withEffects.contains(callee(call)))
                ? WalkResult::interrupt()
                : WalkResult::advance();
   };
@@ -46,7 +46,7 @@ void Calls::visit(func::FuncOp function) {
 
 void graft::eraseDeadCode(func::FuncOp function, const Calls &calls) {
   function.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op != function && op->use_empty() && !calls.measures(op) &&
+    if (op != function && op->use_empty() && !calls.hasEffect(op) &&
         !op->hasTrait<OpTrait::IsTerminator>())
       op->erase();
   });

@@ -25,19 +25,18 @@ struct Calls {
   llvm::SetVector<mlir::func::FuncOp> cycleHeads;
   llvm::DenseMap<mlir::func::FuncOp, size_t> callCounts;
 
-  /// Whether `op` measures a size, itself or in anything that it holds or
-  /// calls.
-  bool measures(mlir::Operation *op) const;
+  /// Whether `op` is, holds or calls a `prim.effect` or a measurement.
+  bool hasEffect(mlir::Operation *op) const;
 
 private:
   void visit(mlir::func::FuncOp function);
 
-  llvm::DenseSet<mlir::func::FuncOp> measuring;
+  llvm::DenseSet<mlir::func::FuncOp> withEffects;
 };
 
 /// Erases the calls, branches and primitives whose results nothing reads.
-/// Requires that mutations are ordered, after which only a measurement has any
-/// other effect.
+/// Requires that mutations are ordered, so that `hasEffect` tells what must
+/// stay.
 void eraseDeadCode(mlir::func::FuncOp function, const Calls &calls);
 
 } // namespace graft

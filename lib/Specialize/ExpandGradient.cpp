@@ -15,48 +15,6 @@
 using namespace mlir;
 using namespace graft;
 
-/// `value` with `change` applied to each tensor or parameter in it. Other items
-/// stay, or with `onlyTensors` are left out.
-static Value mapTensors(ImplicitLocOpBuilder &builder, Value value,
-                        bool onlyTensors,
-                        llvm::function_ref<Value(Value)> change) {
-  if (tensorTypeOf(value.getType()))
-    return change(value);
-  if (!isSequence(value.getType()))
-    return onlyTensors ? nullptr : value;
-  SmallVector<Value> parts;
-  for (Value part : unpack(builder, value))
-    if (Value changed = mapTensors(builder, part, onlyTensors, change))
-      parts.push_back(changed);
-  return pack(builder, *packKindOf(value.getType()), parts);
-}
-
-/// The tensors and parameters in `value`, in order.
-static SmallVector<Value> tensorsIn(ImplicitLocOpBuilder &builder,
-                                    Value value) {
-  SmallVector<Value> found;
-  mapTensors(builder, value, /*onlyTensors=*/false,
-             [&](Value tensor) { return found.emplace_back(tensor); });
-  return found;
-}
-
-static SmallVector<Value> readAll(ImplicitLocOpBuilder &builder,
-                                  ValueRange tensors) {
-  return llvm::map_to_vector(
-      tensors, [&](Value tensor) { return asTensor(builder, tensor); });
-}
-
-/// Whether a value of the type `seed` can be the gradient of `output`. What
-/// stands beside a Number is never read.
-static bool fits(Type seed, Type output) {
-  if (isSequence(output))
-    return packKindOf(seed) == packKindOf(output) &&
-           llvm::equal(partsOf(seed), partsOf(output), fits);
-  if (!tensorTypeOf(seed) || !tensorTypeOf(output))
-    return tensorTypeOf(seed) == tensorTypeOf(output) && !isSequence(seed);
-  return knowledgeOf(seed).meet(knowledgeOf(output)).has_value();
-}
-
 Outcome BodyTyper::visit(GradOp op) {
   if (!isCallable(op.getCallee().getType()))
     return fail(op, "the first input must be something to call, but got " +
@@ -159,7 +117,7 @@ Block &GradientCall::begin() {
 
 FailureOr<SmallVector<Value>> GradientCall::makeSeeds(Type output,
                                                       ValueRange leaves) {
-  if (sensitivity && !fits(sensitivity.getType(), output))
+  if (sensitivity && !fitsAsGradient(sensitivity.getType(), output))
     return builder.emitError() << "the sensitivity must have the output's type "
                                << spellType(output) << ", but got "
                                << spellType(sensitivity.getType());

@@ -93,13 +93,19 @@ static Value fromDatum(ImplicitLocOpBuilder &builder, const Datum &datum) {
                 llvm::map_to_vector(*parts, [&](const Datum &part) {
                   return fromDatum(builder, part);
                 }));
+  auto constant = [&](Attribute value) {
+    return ValueOfOp::create(builder, builder.getType<ConstType>(value));
+  };
+  if (datum.getIf<Datum::None>())
+    return constant(builder.getUnitAttr());
+  if (const auto *element = datum.getIf<ElementType>())
+    return constant(
+        TypeAttr::get(prim::getElementType(builder.getContext(), *element)));
   const auto *number = datum.getIf<Number>();
   if (!number)
     return TensorScope::unwrap(datum.to<Tensor>());
   if (std::optional<Dim> size = number->size(); size && !size->isFixed())
-    return ValueOfOp::create(
-        builder,
-        builder.getType<ConstType>(builder.getAttr<prim::DimAttr>(*size)));
+    return constant(builder.getAttr<prim::DimAttr>(*size));
   if (!number->literal())
     return AssembleOp::create(builder,
                               builder.getType<NumberType>(prim::getElementType(
@@ -115,7 +121,7 @@ static Value fromDatum(ImplicitLocOpBuilder &builder, const Datum &datum) {
           },
           [&](bool truth) -> Attribute { return builder.getBoolAttr(truth); }),
       *number->literal());
-  return ValueOfOp::create(builder, builder.getType<ConstType>(value));
+  return constant(value);
 }
 
 FailureOr<SmallVector<Value>> graft::expandOperator(OperatorOp op, Node &node,

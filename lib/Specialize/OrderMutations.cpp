@@ -16,7 +16,7 @@
 // read within sends its gradient. Origins are passed to callees as state is.
 //
 // Requires: tuples and closures are removed.
-// Ensures:  no op has a side effect. Entries mark their state.
+// Ensures:  no op reads or assigns a parameter. Entries mark their state.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,6 +26,7 @@
 #include "Graft/Ops.h"
 #include "graft/Operators/Gradients.h"
 #include "graft/Operators/TensorScope.h"
+#include "graft/Support/Messages.h"
 
 #include <map>
 
@@ -60,7 +61,7 @@ class Threader {
 public:
   explicit Threader(ModuleOp module) : calls(module) {}
 
-  void run();
+  LogicalResult run();
 
 private:
   Effects effectsWithin(Operation *root);
@@ -69,6 +70,7 @@ private:
   /// its terminator.
   void thread(Block &block, State state, const Parameters &assigned);
   void thread(prim::GradOp op, State &state);
+  void threadRule(prim::CustomGradientOp op, const State &state);
   /// Puts what a scan or a loop assigns before the rest of its state.
   void threadLoop(Operation *op, MutableOperandRange carried, State &state);
 
@@ -78,6 +80,7 @@ private:
                          State &state, bool atFront = false);
 
   Calls calls;
+  bool hasFailed = false;
   llvm::DenseSet<StringRef> everAssigned;
   llvm::DenseSet<StringRef> everDifferentiated;
   llvm::DenseMap<func::FuncOp, Effects> effects;
@@ -187,6 +190,23 @@ void Threader::threadLoop(Operation *op, MutableOperandRange carried,
   addResults(op, changed, state, /*atFront=*/true);
 }
 
+void Threader::threadRule(prim::CustomGradientOp op, const State &state) {
+  if (Parameters changed = effectsWithin(op).assigned; !changed.empty()) {
+    emitError(op.getLoc(), "a gradient rule must neither assign parameters nor "
+                           "draw random numbers, but it changes " +
+                               quote(changed.begin()->first));
+    hasFailed = true;
+  }
+  // Most rules are only primitives, and need no copy of the state.
+  if (op.getRule()
+          .walk([](Operation *inner) {
+            return isa<ReadOp, func::CallOp>(inner) ? WalkResult::interrupt()
+                                                    : WalkResult::advance();
+          })
+          .wasInterrupted())
+    thread(op.getRule().front(), state, {});
+}
+
 void Threader::thread(Block &block, State state, const Parameters &assigned) {
   auto pass = [&](Operation *op, const Parameters &parameters, auto find) {
     for (auto [key, type] : parameters)
@@ -215,6 +235,9 @@ void Threader::thread(Block &block, State state, const Parameters &assigned) {
       for (Region &branch : op.getRegions())
         thread(branch.front(), state, changed);
       addResults(&op, changed, state);
+    } else if (auto custom = dyn_cast<prim::CustomGradientOp>(op);
+               custom && !custom.getRule().empty()) {
+      threadRule(custom, state);
     }
   }
   pass(block.getTerminator(), assigned, valueOf);
@@ -251,7 +274,7 @@ void Threader::thread(func::FuncOp function) {
   }
 }
 
-void Threader::run() {
+LogicalResult Threader::run() {
   auto defined =
       llvm::filter_to_vector(calls.postOrder, [](func::FuncOp function) {
         return !function.isExternal();
@@ -275,10 +298,14 @@ void Threader::run() {
   }
   for (func::FuncOp function : defined)
     thread(function);
+  return failure(hasFailed);
 }
 
 namespace {
 struct OrderMutations : graft::impl::OrderMutationsBase<OrderMutations> {
-  void runOnOperation() override { Threader(getOperation()).run(); }
+  void runOnOperation() override {
+    if (failed(Threader(getOperation()).run()))
+      signalPassFailure();
+  }
 };
 } // namespace

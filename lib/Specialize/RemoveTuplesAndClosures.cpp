@@ -83,7 +83,7 @@ SmallVector<Value> Flattener::flatten(Operation *op) {
             });
       })
       .Case<func::CallOp, func::ReturnOp, prim::YieldOp, prim::CaseOp,
-            prim::GradOp>([&](auto) {
+            prim::GradOp, prim::CustomGradientOp>([&](auto) {
         OperationState state(op->getLoc(), op->getName(),
                              leavesOf(op->getOperands()),
                              leafTypes(op->getResultTypes()), op->getAttrs());
@@ -92,7 +92,8 @@ SmallVector<Value> Flattener::flatten(Operation *op) {
         Operation *flat = builder.create(state);
         for (auto [from, to] :
              llvm::zip_equal(op->getRegions(), flat->getRegions()))
-          flatten(from.front(), to.emplaceBlock());
+          if (!from.empty())
+            flatten(from.front(), to.emplaceBlock());
         return flat->getResults();
       })
       .Default([&](Operation *) {

@@ -33,21 +33,25 @@ using namespace graft;
 using Functions = llvm::SetVector<func::FuncOp>;
 
 /// The op in `block` whose results it passes on unchanged, if there is one.
-static Operation *tailOf(Block &block) {
+/// Nothing with an effect may follow it.
+static Operation *tailOf(Block &block, const Calls &calls) {
   Operation *exit = block.getTerminator();
   Operation *tail = exit->getNumOperands() == 0
-                        ? nullptr
+                        ? exit->getPrevNode()
                         : exit->getOperand(0).getDefiningOp();
   bool isTail = tail && tail->getBlock() == &block &&
                 llvm::equal(tail->getResults(), exit->getOperands()) &&
                 llvm::all_of(tail->getUsers(),
                              [&](Operation *user) { return user == exit; });
+  for (Operation *later = exit; isTail && later != tail;
+       later = later->getPrevNode())
+    isTail = !calls.hasEffect(later);
   return isTail ? tail : nullptr;
 }
 
 static void addTailCallees(Block &block, const Calls &calls,
                            Functions &callees) {
-  Operation *tail = tailOf(block);
+  Operation *tail = tailOf(block, calls);
   if (auto call = dyn_cast_if_present<func::CallOp>(tail);
       call && !calls.callee(call).isExternal())
     callees.insert(calls.callee(call));
@@ -124,7 +128,7 @@ Operation *LoopBuilder::yieldCase(Value index, size_t branches) {
 }
 
 void LoopBuilder::rewriteExits(Block &block, ValueRange state) {
-  Operation *tail = tailOf(block), *exit = block.getTerminator();
+  Operation *tail = tailOf(block, calls), *exit = block.getTerminator();
   SmallVector<Value> results(exit->getOperands());
   exit->erase();
   builder.setInsertionPointToEnd(&block);

@@ -173,3 +173,40 @@ Type graft::withPrecision(Type type, Type precision) {
                                  tensor.getEncoding());
   });
 }
+
+Value graft::mapTensors(ImplicitLocOpBuilder &builder, Value value,
+                        bool onlyTensors,
+                        llvm::function_ref<Value(Value)> change) {
+  if (tensorTypeOf(value.getType()))
+    return change(value);
+  if (!isSequence(value.getType()))
+    return onlyTensors ? nullptr : value;
+  SmallVector<Value> parts;
+  for (Value part : unpack(builder, value))
+    if (Value changed = mapTensors(builder, part, onlyTensors, change))
+      parts.push_back(changed);
+  return pack(builder, *packKindOf(value.getType()), parts);
+}
+
+SmallVector<Value> graft::tensorsIn(ImplicitLocOpBuilder &builder,
+                                    Value value) {
+  SmallVector<Value> found;
+  mapTensors(builder, value, /*onlyTensors=*/false,
+             [&](Value tensor) { return found.emplace_back(tensor); });
+  return found;
+}
+
+SmallVector<Value> graft::readAll(ImplicitLocOpBuilder &builder,
+                                  ValueRange tensors) {
+  return llvm::map_to_vector(
+      tensors, [&](Value tensor) { return asTensor(builder, tensor); });
+}
+
+bool graft::fitsAsGradient(Type seed, Type output) {
+  if (isSequence(output))
+    return packKindOf(seed) == packKindOf(output) &&
+           llvm::equal(partsOf(seed), partsOf(output), fitsAsGradient);
+  if (!tensorTypeOf(seed) || !tensorTypeOf(output))
+    return tensorTypeOf(seed) == tensorTypeOf(output) && !isSequence(seed);
+  return knowledgeOf(seed).meet(knowledgeOf(output)).has_value();
+}

@@ -33,6 +33,21 @@ mlir::Value constantTensor(mlir::ImplicitLocOpBuilder &builder,
 /// read here.
 mlir::Value asTensor(mlir::ImplicitLocOpBuilder &builder, mlir::Value value);
 
+/// `value` with `change` applied to each tensor or parameter in it. Other items
+/// stay, or with `onlyTensors` are left out.
+mlir::Value mapTensors(mlir::ImplicitLocOpBuilder &builder, mlir::Value value,
+                       bool onlyTensors,
+                       function_ref<mlir::Value(mlir::Value)> change);
+/// The tensors and parameters in `value`, in order.
+SmallVector<mlir::Value> tensorsIn(mlir::ImplicitLocOpBuilder &builder,
+                                   mlir::Value value);
+SmallVector<mlir::Value> readAll(mlir::ImplicitLocOpBuilder &builder,
+                                 mlir::ValueRange tensors);
+
+/// Whether a value of the type `seed` can be the gradient of `output`. What
+/// stands beside a Number is never read.
+bool fitsAsGradient(mlir::Type seed, mlir::Type output);
+
 /// `type` with `change` applied to everything in it that is no tuple or list.
 mlir::Type mapItems(mlir::Type type,
                     function_ref<mlir::Type(mlir::Type)> change);

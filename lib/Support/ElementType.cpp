@@ -23,12 +23,22 @@ ArrayRef<ElementTraits> graft::allElementTypes() {
       {BF16, Kind::Float, 2, "bf16", "bfloat16", "graft_bf16", 12},
       {F32, Kind::Float, 4, "f32", "float32", "float", 0},
       {F64, Kind::Float, 8, "f64", "float64", "double", 1},
+      {C64, Kind::Complex, 8, "c64", "complex64", "graft_c64", std::nullopt},
+      {C128, Kind::Complex, 16, "c128", "complex128", "graft_c128",
+       std::nullopt},
+      {Str, Kind::String, 16, "str", "str", "graft_string", std::nullopt},
   };
   return table;
 }
 
 const ElementTraits &graft::traits(ElementType type) {
   return allElementTypes()[static_cast<size_t>(type)];
+}
+
+ElementType graft::componentType(ElementType type) {
+  if (isComplex(type))
+    return type == ElementType::C64 ? ElementType::F32 : ElementType::F64;
+  return type == ElementType::Str ? ElementType::U64 : type;
 }
 
 ElementType graft::computeType(ElementType type) {

@@ -16,17 +16,21 @@ func::FuncOp graft::kernelOf(Operation *op, const SymbolTable &symbols) {
                                                                   : nullptr;
 }
 
+bool graft::isAlias(Operation *op) {
+  return isa_and_present<prim::ReshapeOp, prim::ReinterpretOp>(op);
+}
+
 Value graft::storageOf(Value tensor) {
-  while (auto reshape = tensor.getDefiningOp<prim::ReshapeOp>())
-    tensor = reshape.getInput();
+  while (isAlias(tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
   return tensor;
 }
 
 SmallVector<OpOperand *> graft::readersOf(Value tensor) {
   SmallVector<OpOperand *> readers;
   for (OpOperand &use : tensor.getUses()) {
-    if (auto reshape = dyn_cast<prim::ReshapeOp>(use.getOwner()))
-      readers.append(readersOf(reshape));
+    if (isAlias(use.getOwner()))
+      readers.append(readersOf(use.getOwner()->getResult(0)));
     else
       readers.push_back(&use);
   }

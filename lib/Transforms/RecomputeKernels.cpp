@@ -83,7 +83,7 @@ private:
 Search::Search(Block &block, const SymbolTable &symbols) {
   DenseMap<Operation *, size_t> positions;
   for (Operation &op : block) {
-    if (isa<prim::ReshapeOp, prim::WeightOp>(op))
+    if (isAlias(&op) || isa<prim::WeightOp>(op))
       continue;
     Step step{.op = &op,
               .bytes = static_cast<double>(workspaceBytes(op.getResults())),

@@ -10,6 +10,7 @@
 
 #include "Mirror.h"
 #include "Prim/Marks.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
 
 namespace graft {
 #define GEN_PASS_DEF_RECOMPUTEMARKED
@@ -24,7 +25,8 @@ struct RecomputeMarked : graft::impl::RecomputeMarkedBase<RecomputeMarked> {
   void runOnOperation() override {
     getOperation().walk([](Block *block) {
       mirror(*block, [](Operation *op) {
-        return prim::hasMark(op->getLoc(), prim::Mark::Recompute);
+        return prim::hasMark(op->getLoc(), prim::Mark::Recompute) &&
+               isMemoryEffectFree(op);
       });
     });
   }

@@ -98,7 +98,7 @@ void Scheduler::run() {
   size_t barrier = 0;
   for (auto [index, op] : llvm::enumerate(ops)) {
     size_t own = index + 1, slot = own;
-    if (isa<prim::WeightOp, prim::ReshapeOp>(op))
+    if (isAlias(op) || isa<prim::WeightOp>(op))
       slot = op->getNumOperands() == 0
                  ? 0
                  : slotOf(op->getOperand(0).getDefiningOp());

@@ -1,8 +1,10 @@
 # Debian's CMake package for libzip demands its command-line tools, so the library is found directly.
 find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
 graft_library(GraftWeights
+  Checkpoint.cpp
   JsonTensors.cpp
   Npy.cpp
   Npz.cpp
@@ -12,4 +14,4 @@ graft_library(GraftWeights
   TensorFiles.cpp
 
   LINK GraftSupport ${ZIP_LIBRARY})
-target_include_directories(GraftWeights SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
+target_include_directories(GraftWeights SYSTEM PRIVATE ${ZIP_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})

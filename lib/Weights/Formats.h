@@ -17,6 +17,9 @@ using File = std::shared_ptr<const llvm::MemoryBuffer>;
 using Entries = std::vector<std::pair<std::string, TensorData>>;
 
 Expected<Entries> readParams(const File &file);
+/// Whether `bytes` begin as a checkpoint of MindSpore does.
+bool isCheckpoint(StringRef bytes);
+Expected<Entries> readCheckpoint(const File &file);
 Expected<Entries> readSafetensors(const File &file);
 Expected<Entries> readNpz(const File &file);
 Expected<Entries> readJson(const File &file, bool allowStructure);

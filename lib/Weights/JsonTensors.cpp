@@ -2,7 +2,8 @@
 //
 // {"type": "f32[2,2]", "data": [1, 2, 3, 4]}
 //
-// `data` is flat, nested as the shape is, or one value for all elements.
+// `data` is flat, nested as the shape is, or one value for all elements. Real
+// and imaginary parts alternate.
 //
 //===----------------------------------------------------------------------===//
 
@@ -94,16 +95,22 @@ private:
   const JsonDocument &document;
   StringRef name;
   TensorSpec spec;
+  /// For complex numbers, their parts.
   std::vector<uint64_t> elements;
+  std::vector<std::string> texts;
 };
 } // namespace
 
 Error TensorReader::collect(const Json &data, ArrayRef<int64_t> sizes) {
   if (sizes.empty()) {
-    std::optional<uint64_t> bits = isFloat(spec.element)
-                                       ? encodeFloat(data, spec.element)
-                                       : encodeInteger(data, spec.element);
-    if (!bits)
+    if (spec.element == ElementType::Str && data.as<std::string>()) {
+      texts.push_back(*data.as<std::string>());
+      return Error::success();
+    }
+    ElementType part = componentType(spec.element);
+    std::optional<uint64_t> bits =
+        isFloat(part) ? encodeFloat(data, part) : encodeInteger(data, part);
+    if (!bits || spec.element == ElementType::Str)
       return error(data, formatv("{0} is not a value of type {1}",
                                  data.describe(), spec.element));
     elements.push_back(*bits);
@@ -150,17 +157,28 @@ Expected<TensorData> TensorReader::readNumber(const Json &value) {
 }
 
 Expected<TensorData> TensorReader::readData(const Json &data) {
-  int64_t count = spec.shape.numElements().value();
+  int64_t parts = isComplex(spec.element) ? 2 : 1,
+          count = spec.shape.numElements().value() * parts;
   Ints nesting;
-  if (const auto *array = data.as<Json::Array>())
-    nesting = !array->empty() && array->front().as<Json::Array>()
-                  ? spec.shape.values()
-                  : Ints{count};
+  if (const auto *array = data.as<Json::Array>()) {
+    int64_t depth = 0;
+    for (; array; ++depth)
+      array = array->empty() ? nullptr : array->front().as<Json::Array>();
+    nesting = depth > 1 ? spec.shape.values() : Ints{count};
+    // A complex number's parts have an array of their own, or lie along the
+    // last axis.
+    if (parts == 2 && depth > 1 && depth > spec.shape.rank())
+      nesting.push_back(parts);
+    else if (parts == 2 && depth > 1)
+      nesting.back() *= parts;
+  }
   if (Error failure = collect(data, nesting))
     return failure;
+  if (spec.element == ElementType::Str)
+    return TensorData::ofStrings(spec.shape, std::move(texts));
 
   Expected<TensorData> tensor = TensorData::allocate(spec);
-  int64_t width = traits(spec.element).bytes;
+  int64_t width = traits(spec.element).bytes / parts;
   for (int64_t index = 0; tensor && index < count; ++index)
     std::memcpy(tensor->mutableBytes() + index * width,
                 &elements[nesting.empty() ? 0 : index], width);
@@ -243,7 +261,7 @@ static void writeElement(StringRef bytes, ElementType type,
     return json.value(bits.getSExtValue());
   case ElementKind::Unsigned:
     return json.value(word);
-  case ElementKind::Float:
+  default:
     return writeFloat(APFloat(semanticsOf(type), bits), type, json);
   }
 }
@@ -254,10 +272,16 @@ void graft::writeJsonNumber(const TensorData &scalar,
 }
 
 void graft::writeJson(const TensorData &tensor, llvm::json::OStream &json) {
-  ElementType type = tensor.spec().element;
+  ElementType type = componentType(tensor.spec().element);
   json.object([&] {
     json.attribute("type", formatv("{0}", tensor.spec()).str());
     json.attributeArray("data", [&] {
+      if (tensor.spec().element == ElementType::Str) {
+        for (StringRef text : tensor.strings())
+          json.value(llvm::json::isUTF8(text) ? text.str()
+                                              : llvm::json::fixUTF8(text));
+        return;
+      }
       for (size_t at = 0; at < tensor.bytes().size(); at += traits(type).bytes)
         writeElement(tensor.bytes().drop_front(at), type, json);
     });

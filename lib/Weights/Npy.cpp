@@ -9,7 +9,9 @@
 
 #include "graft/Support/Messages.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Endian.h"
+#include "llvm/Support/JSON.h"
 
 #include <algorithm>
 
@@ -19,7 +21,7 @@ static constexpr StringRef magic = "\x93NUMPY";
 
 /// NumPy's code for a type, without the byte order: `f4`.
 static std::string typeCode(ElementType type) {
-  return formatv("{0}{1}", "biuf"[static_cast<int>(traits(type).kind)],
+  return formatv("{0}{1}", "biufcU"[static_cast<int>(traits(type).kind)],
                  traits(type).bytes);
 }
 
@@ -43,7 +45,8 @@ static Expected<TensorData> normalize(const TensorSpec &spec, StringRef source,
   Expected<TensorData> result = TensorData::allocate(spec);
   if (!result)
     return result;
-  int64_t width = traits(spec.element).bytes;
+  int64_t width = traits(spec.element).bytes,
+          partWidth = traits(componentType(spec.element)).bytes;
   int64_t count = spec.shape.numElements().value();
   Ints sizes = columnMajor ? spec.shape.values() : Ints{count};
   for (int64_t from = 0; from < count; ++from) {
@@ -54,10 +57,51 @@ static Expected<TensorData> normalize(const TensorSpec &spec, StringRef source,
     }
     char *element = result->mutableBytes() + to * width;
     std::copy_n(source.data() + from * width, width, element);
-    if (bigEndian)
-      std::reverse(element, element + width);
+    for (int64_t at = 0; bigEndian && at < width; at += partWidth)
+      std::reverse(element + at, element + at + partWidth);
   }
   return result;
+}
+
+/// The last axis of `characters` has each string, and zeros after it.
+static std::optional<TensorData> decodeStrings(const TensorData &characters) {
+  const TensorSpec &spec = characters.spec();
+  int64_t width = spec.shape.back().value() * traits(spec.element).bytes;
+  if (width == 0)
+    return std::nullopt;
+  std::vector<std::string> texts;
+  for (StringRef rest = characters.bytes(); !rest.empty();
+       rest = rest.drop_front(width)) {
+    std::string text = rest.take_front(width).str();
+    if (spec.element == ElementType::U32) {
+      std::vector<llvm::UTF32> points(spec.shape.back().value());
+      std::memcpy(points.data(), rest.data(), width);
+      text.clear();
+      if (!llvm::convertUTF32ToUTF8String(points, text))
+        return std::nullopt;
+    }
+    texts.push_back(StringRef(text).rtrim('\0').str());
+  }
+  return TensorData::ofStrings(spec.shape.dropBack(), std::move(texts));
+}
+
+/// Gives how many code points each string takes, and appends them to `bytes`.
+static size_t encodeStrings(ArrayRef<StringRef> texts, std::string &bytes) {
+  std::vector<std::wstring> wide(texts.size());
+  size_t longest = 1;
+  for (auto [text, points] : llvm::zip_equal(texts, wide)) {
+    llvm::ConvertUTF8toWide(
+        llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text),
+        points);
+    longest = std::max(longest, points.size());
+  }
+  static_assert(sizeof(wchar_t) == sizeof(llvm::UTF32));
+  for (std::wstring &points : wide) {
+    points.resize(longest);
+    bytes.append(reinterpret_cast<const char *>(points.data()),
+                 longest * sizeof(wchar_t));
+  }
+  return longest;
 }
 
 Expected<TensorData> formats::readNpy(StringRef bytes,
@@ -77,10 +121,18 @@ Expected<TensorData> formats::readNpy(StringRef bytes,
   StringRef elements = bytes.substr(headerSize);
 
   StringRef descriptor = valueOf(header, "descr").ltrim('\'').split('\'').first;
+  // A string is some bytes or code points, which are read as one more axis.
+  StringRef code = descriptor.ltrim("<>|=");
+  uint32_t characters = 0;
+  bool isText = (code.starts_with("U") || code.starts_with("S")) &&
+                !code.drop_front().getAsInteger(10, characters);
+  if (isText)
+    code = code.front() == 'U' ? "u4" : "u1";
   const auto *element =
       llvm::find_if(allElementTypes(), [&](const ElementTraits &candidate) {
         return candidate.type != ElementType::BF16 &&
-               typeCode(candidate.type) == descriptor.ltrim("<>|=");
+               typeCode(candidate.type) == code &&
+               candidate.type != ElementType::Str;
       });
   if (element == allElementTypes().end())
     return error("has the unsupported element type " + quote(descriptor));
@@ -89,26 +141,39 @@ Expected<TensorData> formats::readNpy(StringRef bytes,
   if (!shape || (order != "True" && order != "False"))
     return error("has a damaged header: " + quote(header.rtrim()));
 
-  TensorSpec spec{element->type, *shape};
+  bool columnMajor = order == "True", bigEndian = descriptor.starts_with(">");
+  if (isText && columnMajor)
+    return error("holds strings in Fortran order, which graft does not read");
+  TensorSpec spec{element->type, isText ? *shape | Shape{characters} : *shape};
   if (!spec.isRepresentable() ||
       std::cmp_not_equal(spec.bytes(), elements.size()))
     return error(formatv("has type {0}, which does not fit its {1} bytes", spec,
                          elements.size()));
-  bool columnMajor = order == "True", bigEndian = descriptor.starts_with(">");
-  if (columnMajor || bigEndian)
-    return normalize(spec, elements, columnMajor, bigEndian);
-  return TensorData(spec, elements, std::move(owner));
+  Expected<TensorData> tensor =
+      columnMajor || bigEndian
+          ? normalize(spec, elements, columnMajor, bigEndian)
+          : TensorData(spec, elements, std::move(owner));
+  if (!tensor || !isText)
+    return tensor;
+  std::optional<TensorData> strings = decodeStrings(*tensor);
+  if (!strings)
+    return error("holds strings that are not Unicode, or have no size");
+  return *strings;
 }
 
 std::string formats::encodeNpy(const TensorData &tensor) {
   const TensorSpec &spec = tensor.spec();
   bool widen = spec.element == ElementType::BF16;
+  std::string text,
+      code = spec.element == ElementType::Str
+                 ? formatv("U{0}", encodeStrings(tensor.strings(), text)).str()
+                 : typeCode(widen ? ElementType::F32 : spec.element);
   std::string sizes;
   for (Dim size : spec.shape)
     sizes += formatv("{0}, ", size);
   std::string header =
       formatv("{{'descr': '<{0}', 'fortran_order': False, 'shape': ({1})}",
-              typeCode(widen ? ElementType::F32 : spec.element), sizes);
+              code, sizes);
 
   // A newline ends the header, and the elements begin at a multiple of 64.
   size_t prefixSize = magic.size() + 4;
@@ -121,7 +186,7 @@ std::string formats::encodeNpy(const TensorData &tensor) {
   file += header;
 
   if (!widen)
-    return file += tensor.bytes();
+    return file += spec.element == ElementType::Str ? text : tensor.bytes();
   // A bf16 is the upper half of an f32.
   for (size_t at = 0; at < tensor.bytes().size(); at += 2)
     file += {0, 0, tensor.bytes()[at], tensor.bytes()[at + 1]};

@@ -42,7 +42,7 @@ static Expected<TensorData> readEntry(StringRef name, const Json &entry,
     return error("must have a 'dtype', a 'shape' and two 'data_offsets'");
   std::optional<ElementType> element = findElementType(
       &ElementTraits::name, StringRef(*dtype->as<std::string>()).lower());
-  if (!element)
+  if (!element || element == ElementType::Str)
     return error("has the unsupported element type " + dtype->describe());
 
   TensorSpec spec{*element, Shape::of(*shape)};
@@ -90,6 +90,8 @@ void graft::writeSafetensors(const NamedTensors &tensors, raw_ostream &os) {
   int64_t offset = 0;
   for (const auto &[name, tensor] : tensors) {
     const TensorSpec &spec = tensor.spec();
+    if (spec.element == ElementType::Str)
+      continue;
     entries[name] =
         llvm::json::Object{{"dtype", traits(spec.element).name.upper()},
                            {"shape", llvm::json::Array(spec.shape.values())},
@@ -102,5 +104,6 @@ void graft::writeSafetensors(const NamedTensors &tensors, raw_ostream &os) {
                                          llvm::endianness::little);
   os << header;
   for (const auto &[name, tensor] : tensors)
-    os << tensor.bytes();
+    if (tensor.spec().element != ElementType::Str)
+      os << tensor.bytes();
 }

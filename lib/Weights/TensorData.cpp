@@ -24,9 +24,29 @@ Expected<TensorData> TensorData::allocate(const TensorSpec &spec) {
   return TensorData(spec, StringRef(static_cast<char *>(start), size), block);
 }
 
+TensorData TensorData::ofStrings(const Shape &shape,
+                                 std::vector<std::string> texts) {
+  struct Storage {
+    std::vector<std::string> texts;
+    std::vector<StringRef> elements;
+  };
+  auto storage = std::make_shared<Storage>();
+  storage->texts = std::move(texts);
+  storage->elements.assign(storage->texts.begin(), storage->texts.end());
+  // A single text stands for all elements.
+  storage->elements.resize(shape.numElements().value(),
+                           storage->texts.empty() ? StringRef()
+                                                  : storage->texts.front());
+  return {{ElementType::Str, shape},
+          StringRef(reinterpret_cast<const char *>(storage->elements.data()),
+                    storage->elements.size() * sizeof(StringRef)),
+          storage};
+}
+
 Expected<TensorData> TensorData::aligned() const {
-  if (llvm::isAddrAligned(llvm::Align(traits(tensorSpec.element).bytes),
-                          elements.data()))
+  if (llvm::isAddrAligned(
+          llvm::Align(traits(componentType(tensorSpec.element)).bytes),
+          elements.data()))
     return *this;
   Expected<TensorData> copy = allocate(tensorSpec);
   if (copy)

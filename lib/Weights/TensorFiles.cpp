@@ -22,6 +22,8 @@ static Expected<formats::Entries> readByContent(const formats::File &file,
     return formats::readParams(file);
   if (bytes.starts_with("PK"))
     return formats::readNpz(file);
+  if (formats::isCheckpoint(bytes))
+    return formats::readCheckpoint(file);
   if (path.ends_with_insensitive(".json") || bytes.ltrim().starts_with("{"))
     return formats::readJson(file, allowStructure);
   if (bytes.starts_with("\xb7\x9c\x04\x05\x4f\x8d\xe5\xf7"))
@@ -32,9 +34,8 @@ static Expected<formats::Entries> readByContent(const formats::File &file,
     return inputError(
         path,
         "this is a Git LFS pointer, not the file itself; run 'git lfs pull'");
-  return inputError(
-      path,
-      "this is not a .params, .safetensors, .npz or .json file of tensors");
+  return inputError(path, "this is not a .params, .ckpt, .safetensors, .npz or "
+                          ".json file of tensors");
 }
 
 static Expected<NamedTensors> read(StringRef path, bool allowStructure) {

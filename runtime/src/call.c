@@ -92,6 +92,7 @@ graft_status graft_abi1_call(const graft_entry *entry, graft_instance *instance,
   if (status != GRAFT_OK)
     return status;
 
+  instance->is_text_stale = true;
   graft_call call = {instance, instance->workspace, arguments, instance->state,
                      0,        instance->sizes};
   status = entry->body(&call);

@@ -37,6 +37,12 @@ const char *graft_status_message(graft_status status) {
     return "the checkpoint does not fit";
   case GRAFT_BAD_DIMENSION:
     return "a dimension does not fit";
+  case GRAFT_BAD_VALUE:
+    return "an operator cannot take a value";
+  case GRAFT_ASSERTION_FAILED:
+    return "an assertion failed";
+  case GRAFT_END_OF_DATA:
+    return "no more data";
   }
   return "unknown status";
 }

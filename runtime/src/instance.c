@@ -111,7 +111,10 @@ graft_status graft_abi1_create(const graft_model *model,
       .allocation = allocation,
       .threads = threads,
       .parallel_for = chosen.parallel_for,
-      .parallel_context = chosen.parallel_context};
+      .parallel_context = chosen.parallel_context,
+      .next_batch = chosen.next_batch,
+      .summary = chosen.summary,
+      .callback_context = chosen.callback_context};
   for (int64_t i = 0; i < model->parameter_count; ++i) {
     const graft_parameter *parameter = &model->parameters[i];
     memcpy(instance->state + parameter->offset, parameter->initial_value,
@@ -124,11 +127,20 @@ graft_status graft_abi1_create(const graft_model *model,
   return GRAFT_OK;
 }
 
+void graft_free_text(graft_text_block *block) {
+  while (block) {
+    graft_text_block *older = block->older;
+    free(block);
+    block = older;
+  }
+}
+
 void graft_abi1_destroy(graft_instance *instance) {
   if (!instance)
     return;
   if (instance->threads > 1)
     graft_pool_release();
+  graft_free_text(instance->text);
   free(instance->grown);
   free(instance->allocation);
 }

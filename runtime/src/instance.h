@@ -5,6 +5,17 @@
 
 #include "graft/abi.h"
 
+/// Memory for the strings that a call makes.
+typedef struct graft_text_block {
+  struct graft_text_block *older;
+  size_t size;
+  size_t used;
+  char bytes[];
+} graft_text_block;
+
+/// Frees `block` and all older ones.
+void graft_free_text(graft_text_block *block);
+
 /// Lies at the start of its memory, and the state, the table of sizes and the
 /// first workspace follow.
 struct graft_instance {
@@ -23,6 +34,13 @@ struct graft_instance {
   int threads;
   graft_parallel_for parallel_for;
   void *parallel_context;
+  graft_next_batch next_batch;
+  graft_summary summary;
+  void *callback_context;
+  /// The newest and largest block; or null.
+  graft_text_block *text;
+  /// Whether what the blocks hold comes from an earlier call.
+  bool is_text_stale;
 };
 
 static inline char *graft_align(char *address) {

@@ -204,7 +204,7 @@ func.func private @complete(!graft.partial<"f32[2]">)
 // -----
 
 func.func @scatter_c2(%x: tensor<3xf32>, %i: tensor<3xi64>) {
-  // expected-error @below {{a scatter must add, or take a max or min, but got mul}}
+  // expected-error @below {{a scatter must add, replace, or take a max or min, but got mul}}
   %y = prim.scatter mul %x, %i, %x axis 0 : (tensor<3xf32>, tensor<3xi64>, tensor<3xf32>) -> tensor<3xf32>
   return
 }

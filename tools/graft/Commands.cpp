@@ -2,8 +2,8 @@
 
 #include "Commands.h"
 
+#include "graft/Import/Builtins.h"
 #include "graft/Operators/MXNet.h"
-#include "graft/Operators/MindSpore.h"
 #include "graft/Support/Messages.h"
 #include "graft/Weights/TensorFiles.h"
 #include "llvm/Support/Path.h"
@@ -114,6 +114,11 @@ Error graft::run(const Request &request) {
   std::string archive;
   StringRef path = request.output;
   bool isNpz = path.ends_with_insensitive(".npz");
+  bool isSafetensors = path.ends_with_insensitive(".safetensors");
+  for (const host::Argument &output : model->entry.outputs)
+    if (isSafetensors && output.spec.element == ElementType::Str)
+      return inputError(path, ".safetensors cannot hold the strings in " +
+                                  quote(output.name) + "; write .json or .npz");
   if (isNpz)
     if (Error error = encodeNpz(nameOutputs(*model)).moveInto(archive))
       return error;
@@ -122,7 +127,7 @@ Error graft::run(const Request &request) {
   if (Error error = files.write(path, [&](raw_ostream &os) {
         if (isNpz)
           os << archive;
-        else if (path.ends_with_insensitive(".safetensors"))
+        else if (isSafetensors)
           writeSafetensors(nameOutputs(*model), os);
         else
           writeResultAsJson(*model, assigned, os);
@@ -165,25 +170,36 @@ Error graft::bench(const Request &request) {
 }
 
 Error graft::listOperators(StringRef subject, bool inFull) {
-  const std::array<std::pair<StringRef, const OperatorTable *>, 2> frameworks{
-      {{"MXNet", &mxnet::operators()}, {"MindSpore", &mindspore::operators()}}};
+  struct Framework {
+    StringRef title;
+    std::vector<Listing> operators;
+    bool statesSupport;
+  };
+  std::array<Framework, 2> frameworks{
+      {{"MXNet", mxnet::operators().list(), false},
+       {"MindSpore", listBuiltins(), true}}};
   std::string text;
   llvm::raw_string_ostream os(text);
   SmallVector<StringRef> known;
-  for (auto [title, table] : frameworks) {
-    for (const OperatorTable::Entry &entry : table->getEntries())
-      known.push_back(entry.name);
-    if (const OperatorTable::Entry *entry = table->find(subject)) {
-      os << (text.empty() ? "# " : "\n# ") << title << '\n';
-      printReference(*entry, os);
-    } else if (subject.empty() || subject.equals_insensitive(title)) {
+  for (auto &[title, operators, statesSupport] : frameworks) {
+    sortListings(operators);
+    bool isListed = subject.empty() || subject.equals_insensitive(title);
+    if (isListed)
       os << (text.empty() ? "# " : "\n# ") << title << " operators\n\n";
-      if (inFull)
-        os << formatv("`graft ops {0} --reference` prints this page from the "
-                      "operators' own declarations.\n",
-                      title.lower());
-      for (const OperatorTable::Entry *entry : table->sorted())
-        inFull ? printReference(*entry, os) : printNames(*entry, os);
+    if (isListed && inFull)
+      os << formatv("`graft ops {0} --reference` prints this page from the "
+                    "operators' own declarations.\n",
+                    title.lower());
+    for (const Listing &entry : operators) {
+      known.push_back(entry.name);
+      bool isSubject =
+          entry.name == subject || llvm::is_contained(entry.aliases, subject);
+      if (isSubject)
+        os << (text.empty() ? "# " : "\n# ") << title << '\n';
+      if (isSubject || (isListed && inFull))
+        printReference(entry, statesSupport, os);
+      else if (isListed)
+        printNames(entry, os);
     }
   }
   if (text.empty())

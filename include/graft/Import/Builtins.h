@@ -3,13 +3,19 @@
 #ifndef GRAFT_IMPORT_BUILTINS_H
 #define GRAFT_IMPORT_BUILTINS_H
 
-#include "graft/Operators/Schema.h"
+#include "graft/Operators/Operator.h"
 #include "mlir/IR/Builders.h"
 
 namespace graft {
 
 /// The composite and structural operators, and all of MindSpore's.
 ArrayRef<StringRef> builtinNames();
+
+std::vector<Listing> listBuiltins();
+
+/// The attributes of the built-in `name` that name something to call, in the
+/// order in which `applyBuiltin` takes those before the inputs.
+ArrayRef<StringRef> calleeAttributes(StringRef name);
 
 /// Builds the op that applies the built-in `name`, untyped, or reports why not
 /// and gives null.

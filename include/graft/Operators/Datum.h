@@ -29,6 +29,7 @@ public:
   const Literal *literal() const { return std::get_if<Literal>(&value); }
   ElementType element() const;
   Tensor toTensor() const;
+  Tensor toTensor(ElementType element) const;
 
 private:
   std::variant<Literal, Dim, Tensor> value;
@@ -47,6 +48,8 @@ struct Variable {
 
 /// The instance's seed and how many random numbers it has drawn, as `u64[2]`.
 Variable generator();
+/// A number that the present node adds to that seed.
+uint64_t &nodeSeed();
 
 /// Converting one to what an operator's `build` takes refuses a value of
 /// another kind.
@@ -70,9 +73,12 @@ public:
   }
 
   /// A `Tensor` (which a parameter also is), `Tensors`, `Variable`, `Number`,
-  /// `int64_t`, `Ints`, `Dim`, `Shape`, `ElementType` or `Datum`.
+  /// `int64_t`, `Ints`, `Dim`, `Shape`, `ElementType`, `std::string` or
+  /// `Datum`. A tensor serves for sizes if they are known.
   template <typename T>
   T to() const;
+
+  StringRef getSpelling() const { return spelling; }
 
 private:
   template <typename T>
@@ -105,6 +111,8 @@ template <>
 Shape Datum::to() const;
 template <>
 ElementType Datum::to() const;
+template <>
+std::string Datum::to() const;
 
 } // namespace graft
 

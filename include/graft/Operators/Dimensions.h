@@ -25,12 +25,15 @@ bool assumeEqual(Dim lhs, Dim rhs);
 Tensor conform(Tensor x, const Shape &shape);
 Tensor conform(Tensor x, int64_t axis, Dim size);
 
+/// As `conform`, but refuses at once, with the input's `name`.
+Tensor withShape(Tensor x, const Shape &shape, StringRef name);
+
+/// The elements of `x`, if they are integers that are known at compile time or
+/// follow from named dimensions.
+std::optional<Shape> knownSizes(Tensor x);
+
 /// A new dimension whose size is `count`, an i64 scalar from 0 to `most`.
 Dim measure(Tensor count, Dim most);
-
-/// Calls one of the runtime's algorithms, which graft/algorithms.h describes.
-Tensors runAlgorithm(StringRef name, ArrayRef<Tensor> inputs,
-                     ArrayRef<TensorSpec> results);
 
 } // namespace graft
 

@@ -15,7 +15,9 @@
 #include "graft/Operators/Functions/Neural.h"
 #include "graft/Operators/Functions/Random.h"
 #include "graft/Operators/Functions/Shapes.h"
+#include "graft/Operators/Functions/Signals.h"
 #include "graft/Operators/Functions/Vision.h"
 #include "graft/Operators/Gradients.h"
+#include "graft/Operators/Runtime.h"
 
 #endif // GRAFT_OPERATORS_FUNCTIONS_H

@@ -27,6 +27,14 @@ Tensor
 withGradients(Tensor value, ArrayRef<Tensor> inputs,
               function_ref<Tensors(Tensor cotangent, Tensor result)> rule);
 
+/// The value of `function` at `x`, and the gradient of its sum there.
+struct Differentiated {
+  Tensor value;
+  Tensor gradient;
+};
+Differentiated differentiate(Tensor x, const Shape &resultShape,
+                             function_ref<Tensor(Tensor)> function);
+
 /// `value`, with the gradient that `input` itself would have.
 Tensor straightThrough(Tensor value, Tensor input);
 

@@ -50,6 +50,8 @@ private:
   std::vector<Schema::Input> declared;
   SmallVector<size_t> slotOfInput;
   size_t outputs = 0;
+  size_t roundedCount = 0;
+  Gradient gradient = Gradient::Derived;
   /// Of the last `infer`.
   Assumptions assumptions;
 };

@@ -96,6 +96,13 @@ private:
   Definition definition;
 };
 
+/// What the reference page needs of an operator.
+struct Listing {
+  StringRef name;
+  SmallVector<StringRef, 2> aliases;
+  std::function<void(Schema &)> describe;
+};
+
 /// One framework's operators.
 class OperatorTable {
 public:
@@ -132,8 +139,7 @@ public:
   }
   const Entry *findQualified(StringRef name) const;
 
-  /// By name, whatever its case and leading underscores.
-  SmallVector<const Entry *> sorted() const;
+  std::vector<Listing> list() const;
 
 private:
   void add(Entry entry);
@@ -143,11 +149,15 @@ private:
   llvm::StringMap<size_t> positions;
 };
 
+/// By name, whatever its case and leading underscores.
+void sortListings(std::vector<Listing> &listings);
+
 /// Writes an operator's section of the reference page, in Markdown.
-void printReference(const OperatorTable::Entry &entry, raw_ostream &os);
+/// `withSupport` adds its gradient and its targets.
+void printReference(const Listing &entry, bool withSupport, raw_ostream &os);
 
 /// Writes a line with an operator's name and aliases.
-void printNames(const OperatorTable::Entry &entry, raw_ostream &os);
+void printNames(const Listing &entry, raw_ostream &os);
 
 } // namespace graft
 

@@ -29,6 +29,9 @@ std::optional<std::string> attributeText(const Json &value);
 using Reals = SmallVector<double, 4>;
 using OptionalInts = SmallVector<std::optional<int64_t>, 4>;
 
+using IntTuples = std::vector<Ints>;
+using ElementTypes = SmallVector<ElementType, 4>;
+
 /// How values of a field's type are written. `parse` gives nothing for text
 /// that is not `expected`.
 template <typename T>
@@ -53,7 +56,34 @@ GRAFT_DECLARE_SYNTAX(Reals);
 GRAFT_DECLARE_SYNTAX(OptionalInts);
 GRAFT_DECLARE_SYNTAX(std::string);
 GRAFT_DECLARE_SYNTAX(ElementType);
+GRAFT_DECLARE_SYNTAX(IntTuples);
+GRAFT_DECLARE_SYNTAX(ElementTypes);
 #undef GRAFT_DECLARE_SYNTAX
+
+enum class Gradient : uint8_t {
+  /// It follows from the operator's expansion.
+  Derived,
+  /// No gradient flows through the results.
+  Zero,
+  /// To need one is an error.
+  Refused
+};
+
+/// Where an operator's work is done.
+enum class Placement : uint8_t { Kernels, PartlyInRuntime };
+
+/// What an input must hold. Except for `Anything` and `Strings`, a Number
+/// serves as a tensor of rank 0.
+enum class Holds : uint8_t {
+  Anything,
+  /// All such inputs of an operator are computed in one type, which for 16-bit
+  /// floats is f32. Results are rounded to the type of the first.
+  Floats,
+  /// A tuple of Ints serves as a vector.
+  Integers,
+  Bools,
+  Strings
+};
 
 class Schema {
   /// A field's type without `std::optional`, for use in `decltype`.
@@ -83,7 +113,35 @@ public:
     bool isAssigned = false;
     /// For an optional input: when it is present, in words.
     StringRef condition = "";
+    Holds holds = Holds::Anything;
+    int64_t leastRank = 0;
+    int64_t mostRank = INT64_MAX;
+    /// Whether it has one element, and is given to the operator with rank 0.
+    bool isSingle = false;
+    /// Whether it has the shape of the first input.
+    bool isLikeFirst = false;
 
+    /// As in `2`, `2 to 5` or `2 or more`.
+    std::string spellRanks() const;
+
+    Input &rank(int64_t exact) { return ranks(exact, exact); }
+    Input &ranks(int64_t least, int64_t most = INT64_MAX) {
+      leastRank = least;
+      mostRank = most;
+      return *this;
+    }
+    Input &single() {
+      isSingle = true;
+      return *this;
+    }
+    Input &likeFirst() {
+      isLikeFirst = true;
+      return *this;
+    }
+    Input &assigned() {
+      isAssigned = true;
+      return *this;
+    }
     Input &mayBeOmitted(StringRef words) {
       isOptional = true;
       condition = words;
@@ -103,6 +161,7 @@ public:
     Rules &required();
     /// Bounds a number, or each number of a tuple.
     Rules &atLeast(double bound);
+    Rules &atMost(double bound);
     /// Says how many numbers a tuple has.
     Rules &entries(size_t count);
 
@@ -169,6 +228,17 @@ public:
   Input &weight(StringRef name) {
     return inputList.emplace_back(Input{name, /*isWeight=*/true});
   }
+  Input &input(StringRef name, Holds holds) {
+    input(name).holds = holds;
+    return inputList.back();
+  }
+  Input &floats(StringRef name) { return input(name, Holds::Floats); }
+  Input &integers(StringRef name) { return input(name, Holds::Integers); }
+  /// Declares inputs that are each one float.
+  void scalars(std::initializer_list<StringRef> names) {
+    for (StringRef name : names)
+      floats(name).single();
+  }
   /// One or more inputs. An operator has at most one such list.
   void inputs(StringRef name) { input(name).isVariadic = true; }
 
@@ -178,6 +248,10 @@ public:
       input(name);
   }
 
+  /// Only the first `count` parts of the result are rounded to 16 bits.
+  void roundedResults(size_t count) { roundedCount = count; }
+  void gradient(Gradient kind) { gradientKind = kind; }
+  void placement(Placement where) { place = where; }
   void subgraphs(size_t count) { subgraphCount = count; }
 
   /// The default is one.
@@ -192,6 +266,9 @@ public:
   ArrayRef<Attribute> getAttributes() const { return attributeList; }
   ArrayRef<StringRef> getIgnored() const { return ignoredNames; }
   ArrayRef<Input> getInputs() const { return inputList; }
+  size_t getRoundedCount() const { return roundedCount; }
+  Gradient getGradient() const { return gradientKind; }
+  Placement getPlacement() const { return place; }
   size_t getOutputCount() const { return outputCount; }
   size_t getSubgraphCount() const { return subgraphCount; }
 
@@ -232,6 +309,9 @@ private:
   std::vector<Attribute> attributeList;
   SmallVector<StringRef> ignoredNames;
   std::vector<Input> inputList;
+  size_t roundedCount = SIZE_MAX;
+  Gradient gradientKind = Gradient::Derived;
+  Placement place = Placement::Kernels;
   size_t outputCount = 1;
   size_t subgraphCount = 0;
 };

@@ -76,6 +76,7 @@ Tensor expm1(Tensor x);
 Tensor log1p(Tensor x);
 Tensor tanh(Tensor x);
 Tensor erf(Tensor x);
+Tensor erfc(Tensor x);
 
 Tensor operator+(Operand lhs, Operand rhs);
 Tensor operator-(Operand lhs, Operand rhs);
@@ -87,6 +88,7 @@ Tensor maximum(Operand lhs, Operand rhs);
 Tensor minimum(Operand lhs, Operand rhs);
 Tensor pow(Operand base, Operand exponent);
 Tensor atan2(Operand y, Operand x);
+Tensor bitwiseAnd(Operand lhs, Operand rhs);
 Tensor exclusiveOr(Operand lhs, Operand rhs);
 
 Tensor equal(Operand lhs, Operand rhs);
@@ -102,7 +104,26 @@ Tensor operator&(Tensor lhs, Tensor rhs);
 Tensor operator|(Tensor lhs, Tensor rhs);
 
 Tensor where(Tensor condition, Operand onTrue, Operand onFalse);
+/// From complex numbers to others, it takes the real part.
 Tensor cast(Tensor x, ElementType element);
+
+//===----------------------------------------------------------------------===//
+// Complex numbers and strings
+//
+// Both can be moved and chosen. Complex numbers also have arithmetic, sums,
+// products of matrices and the elementary functions.
+//===----------------------------------------------------------------------===//
+
+/// The two components of each element, along a new last axis; and the reverse.
+Tensor components(Tensor pairs);
+Tensor ofComponents(Tensor parts, ElementType element);
+
+/// The parts hold f32 or f64, and broadcast.
+Tensor makeComplex(Operand real, Operand imaginary);
+/// These three take real numbers too.
+Tensor realPart(Tensor z);
+Tensor imaginaryPart(Tensor z);
+Tensor conjugate(Tensor z);
 
 //===----------------------------------------------------------------------===//
 // Moving elements
@@ -144,6 +165,10 @@ Tensor reduce(Reduction reduction, Tensor x, ArrayRef<int64_t> axes);
 /// them. The reduction cannot be a product.
 Tensor scatter(Reduction reduction, Tensor x, Tensor indices, Tensor updates,
                int64_t axis);
+
+/// `x`, with `updates` in the place of what `gather` would take. Of those with
+/// one index, the last stays.
+Tensor overwrite(Tensor x, Tensor indices, Tensor updates, int64_t axis);
 
 /// A window that slides over some axes, with an entry for each.
 struct Window {

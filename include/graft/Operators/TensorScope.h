@@ -44,6 +44,9 @@ public:
   std::function<std::optional<Tensors>(size_t index, ArrayRef<Tensor> inputs)>
       subgraph;
 
+  /// What the node's own attributes add to the generator's seed.
+  uint64_t nodeSeed = 0;
+
 private:
   TensorScope *outer;
 };

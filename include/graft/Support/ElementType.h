@@ -24,10 +24,20 @@ enum class ElementType : uint8_t {
   F16,
   BF16,
   F32,
-  F64
+  F64,
+  C64,
+  C128,
+  Str
 };
 
-enum class ElementKind : uint8_t { Bool, Signed, Unsigned, Float };
+enum class ElementKind : uint8_t {
+  Bool,
+  Signed,
+  Unsigned,
+  Float,
+  Complex,
+  String
+};
 
 /// An element type's properties, and its name in each notation that graft
 /// reads.
@@ -38,7 +48,7 @@ struct ElementTraits {
   StringRef name;      ///< In graft's formats and messages: `f32`.
   StringRef numpyName; ///< In NumPy and in MXNet's attributes: `float32`.
   StringRef cName;     ///< In generated headers: `float`.
-  int mxnetCode;       ///< In `.params` files and `__dtype__`.
+  std::optional<int> mxnetCode; ///< In `.params` files and `__dtype__`.
 };
 
 ArrayRef<ElementTraits> allElementTypes();
@@ -58,6 +68,24 @@ std::optional<ElementType> findElementType(Field ElementTraits::*field,
 inline bool isFloat(ElementType type) {
   return traits(type).kind == ElementKind::Float;
 }
+
+inline bool isInteger(ElementType type) {
+  return traits(type).kind == ElementKind::Signed ||
+         traits(type).kind == ElementKind::Unsigned;
+}
+
+inline bool isComplex(ElementType type) {
+  return traits(type).kind == ElementKind::Complex;
+}
+
+/// Whether each element is two components: a real and an imaginary part, or a
+/// string's address and size.
+inline bool isPair(ElementType type) {
+  return isComplex(type) || type == ElementType::Str;
+}
+
+/// For a pair, the type of its components; otherwise `type` itself.
+ElementType componentType(ElementType type);
 
 /// The type in which arithmetic on `type` is done: f32 for the 16-bit floats,
 /// otherwise `type` itself.

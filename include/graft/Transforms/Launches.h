@@ -13,6 +13,9 @@ namespace graft {
 mlir::func::FuncOp kernelOf(mlir::Operation *op,
                             const mlir::SymbolTable &symbols);
 
+/// Whether `op` only gives the bytes of its operand another type.
+bool isAlias(mlir::Operation *op);
+
 /// The tensor whose memory `tensor` shares. Outside kernels, a reshape is only
 /// another name.
 mlir::Value storageOf(mlir::Value tensor);

@@ -26,6 +26,17 @@ public:
   /// not enough memory.
   static Expected<TensorData> allocate(const TensorSpec &spec);
 
+  /// A tensor of `str` that owns its text.
+  static TensorData ofStrings(const Shape &shape,
+                              std::vector<std::string> texts);
+
+  /// For a tensor of `str`, whose elements are laid out as the runtime's
+  /// `graft_string`.
+  ArrayRef<StringRef> strings() const {
+    return {reinterpret_cast<const StringRef *>(elements.data()),
+            elements.size() / sizeof(StringRef)};
+  }
+
   const TensorSpec &spec() const { return tensorSpec; }
   StringRef bytes() const { return elements; }
 

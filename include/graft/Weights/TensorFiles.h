@@ -9,8 +9,9 @@
 
 namespace graft {
 
-/// Reads MXNet's `.params`, `.safetensors`, `.npz` or `.json`, told apart by
-/// content. MXNet's `arg:` and `aux:` prefixes are dropped from the names.
+/// Reads MXNet's `.params`, MindSpore's `.ckpt`, `.safetensors`, `.npz` or
+/// `.json`, told apart by content. MXNet's `arg:` and `aux:` prefixes are
+/// dropped from the names.
 Expected<NamedTensors> readTensors(StringRef path);
 
 /// As `readTensors`, but JSON may also hold Numbers, which become tensors of
@@ -30,6 +31,7 @@ Expected<TensorData> readJsonTensor(const JsonDocument &document,
 /// The contents of a `.npz` file.
 Expected<std::string> encodeNpz(const NamedTensors &tensors);
 
+/// Leaves out tensors of strings, which the format cannot hold.
 void writeSafetensors(const NamedTensors &tensors, raw_ostream &os);
 
 /// Writes `{"type": "f32[2]", "data": [1.0, 2.5]}`, with enough digits to read

@@ -33,9 +33,27 @@ Tensor graft::gelu(Tensor x) {
   return 0.5 * x * (1 + erf(x * (1 / std::numbers::sqrt2)));
 }
 
+// Half of 1 + tanh(u) is sigmoid(2 u), which keeps its digits below zero.
+Tensor graft::approximateGelu(Tensor x) {
+  constexpr double twiceRoot =
+      2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return x * sigmoid(x * (twiceRoot + twiceRoot * 0.044715 * (x * x)));
+}
+
+Tensor graft::hardSigmoid(Tensor x) {
+  return where(x >= 3, 1, relu(x + 3) / 6);
+}
+
+Tensor graft::smoothAbs(Tensor x, double knee) {
+  return knee == 0
+             ? abs(x)
+             : where(abs(x) > knee, abs(x) - knee / 2, x * x * (0.5 / knee));
+}
+
 // The primitives' own gradient would divide infinity by itself.
 Tensor graft::sigmoid(Tensor x) {
   return withGradient(1 / (1 + exp(-x)), x, [](Tensor cotangent, Tensor y) {
+    y = conjugate(y);
     return cotangent * y * (1 - y);
   });
 }

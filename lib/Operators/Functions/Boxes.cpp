@@ -36,22 +36,32 @@ static Tensor areaOf(Tensor size) {
   return sliceAt(size, -1, 0) * sliceAt(size, -1, 1);
 }
 
+Tensor Boxes::area() const { return areaOf(size()); }
+
+Tensor graft::sharedArea(const Boxes &lhs, const Boxes &rhs) {
+  return areaOf(minimum(lhs.high, rhs.high) - maximum(lhs.low, rhs.low));
+}
+
 Tensor graft::intersectionOverUnion(const Boxes &lhs, const Boxes &rhs) {
-  Tensor shared =
-      areaOf(minimum(lhs.high, rhs.high) - maximum(lhs.low, rhs.low));
-  return where(shared > 0,
-               shared / (areaOf(lhs.size()) + areaOf(rhs.size()) - shared), 0);
+  Tensor shared = sharedArea(lhs, rhs);
+  return where(shared > 0, shared / (lhs.area() + rhs.area() - shared), 0);
 }
 
 Tensor graft::suppressOverlaps(const Boxes &boxes,
                                std::optional<Tensor> classes, Tensor counts,
-                               double limit, Dim most) {
+                               Operand limit, Dim most,
+                               std::optional<Tensor> enough) {
+  const auto *given = std::get_if<Tensor>(&limit);
   Shape each = boxes.low.shape().dropBack();
   return runAlgorithm("suppress",
                       {cast(stopGradient(boxes.asCorners()), ElementType::F64),
                        classes ? asIndex(stopGradient(*classes))
                                : full({ElementType::I64, each}, 0),
                        counts, sizesAsVector(each | Shape{most}),
-                       scalar(limit, ElementType::F64)},
+                       given
+                           ? cast(stopGradient(*given), ElementType::F64)
+                           : scalar(std::get<double>(limit), ElementType::F64),
+                       enough ? asIndex(stopGradient(*enough))
+                              : sizeAs(most, ElementType::I64)},
                       {{ElementType::I64, {each[0], most}}})[0];
 }

@@ -30,32 +30,39 @@ static Tensor shifted(Tensor rows, int64_t places, double value) {
   return slice(pad(rows, {0, places}, {0, 0}, value), 1, 0, rows.dim(1));
 }
 
-Tensor graft::ctcLoss(Tensor logProbabilities, Tensor labels, Tensor steps,
-                      Tensor labelCounts, Dim blank) {
+Alignments graft::alignLabels(Tensor logProbabilities, Tensor labels,
+                              Tensor steps, Tensor labelCounts, Dim blank,
+                              bool mergesRepeats) {
   Dim time = logProbabilities.dim(0), batch = logProbabilities.dim(1);
   Shape states{batch, 2 * labels.dim(1) + 1};
   Tensor state = coordinate(states, 1);
   Tensor spaced = pad(repeatEach(asIndex(labels), 1, 2), {0, 0}, {0, 1});
-  Tensor symbols = where(truncatedRemainder(state, 2), spaced, blank);
-  Tensor canSkip = notEqual(symbols, shifted(symbols, 2, -1));
+  Tensor isLabel = cast(truncatedRemainder(state, 2), ElementType::Bool),
+         symbols = where(isLabel, spaced, blank);
+  Tensor canSkip =
+      mergesRepeats ? notEqual(symbols, shifted(symbols, 2, -1)) : isLabel;
   Tensor emissions = takeAlongAxis(logProbabilities, expandDims(symbols, 0), 2);
   Tensor lastStep = expandDims(asIndex(steps), 1);
 
   auto step = [&](ArrayRef<Tensor> previous, ArrayRef<Tensor> now) {
     Tensor paths = previous[0];
     Tensor next =
-        logSumExp({paths, shifted(paths, 1, impossible),
+        logSumExp({mergesRepeats ? paths : where(isLabel, impossible, paths),
+                   shifted(paths, 1, impossible),
                    where(canSkip, shifted(paths, 2, impossible), impossible)});
-    return ScanResult{{where(now[1] < lastStep, next + now[0], paths)}, {}};
+    next = where(now[1] < lastStep, maximum(next + now[0], impossible), paths);
+    return ScanResult{{next}, {next}};
   };
   Tensor start =
       where(state, scalar(impossible, logProbabilities.element()), 0);
-  Tensor paths =
-      scan(start, {emissions, iota(time)}, /*reverse=*/false, step).state[0];
+  ScanResult done =
+      scan(start, {emissions, iota(time)}, /*reverse=*/false, step);
+  Tensor paths = done.state[0], table = done.outputs[0];
 
   Tensor end = 2 * expandDims(asIndex(labelCounts), 1);
   Tensor total =
       logSumExp({takeAlongAxis(paths, end, 1),
                  where(end, takeAlongAxis(paths, end - 1, 1), impossible)});
-  return squeeze(where(total < impossible / 2, HUGE_VAL, -total), 1);
+  return {squeeze(where(total < impossible / 2, HUGE_VAL, -total), 1),
+          where(table < impossible / 2, -HUGE_VAL, table)};
 }

@@ -83,7 +83,7 @@ Tensor graft::drawPoisson(Tensor rate) {
 }
 
 Tensor graft::drawCategories(Tensor weights, Dim count) {
-  Tensor sums = cumulativeSum(cast(weights, ElementType::F64), 1);
+  Tensor sums = cumulative(Reduction::Sum, cast(weights, ElementType::F64), 1);
   Tensor targets = drawUniform({weights.dim(0), count}, ElementType::F64) *
                    slice(sums, 1, weights.dim(1) - 1, 1);
   return squeeze(countTrue(expandDims(sums, 1) <= expandDims(targets, 2), 2),

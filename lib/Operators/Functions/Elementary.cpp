@@ -3,6 +3,7 @@
 #include "graft/Operators/Functions.h"
 
 #include <cmath>
+#include <numbers>
 
 using namespace graft;
 
@@ -22,11 +23,51 @@ Tensor graft::flooredRemainder(Tensor lhs, Tensor rhs) {
   return where(rest & notEqual(rest < 0, rhs < 0), rest + rhs, rest);
 }
 
+Tensor graft::flooredQuotient(Tensor lhs, Tensor rhs) {
+  if (isFloat(lhs.element()))
+    return floor(lhs / rhs);
+  Tensor rest = truncatedRemainder(lhs, rhs);
+  return lhs / rhs -
+         cast(rest & rhs & notEqual(rest < 0, rhs < 0), lhs.element());
+}
+
+Tensor graft::truncatedQuotient(Tensor lhs, Tensor rhs) {
+  return isFloat(lhs.element()) ? trunc(lhs / rhs) : lhs / rhs;
+}
+
+/// By squaring, for as long as any exponent has bits left.
+static Tensor integerPower(Tensor base, Tensor exponent) {
+  Shape shape = commonShape(base.shape(), exponent.shape());
+  Tensor result = repeatWhile(
+      {full({base.element(), shape}, 1), broadcastTo(base, shape), exponent},
+      [](ArrayRef<Tensor> state) {
+        Tensor half = state[2] / 2,
+               next = where(truncatedRemainder(state[2], 2),
+                            state[0] * state[1], state[0]);
+        return Tensors{
+            next, square(state[1]), half,
+            reduceAway(Reduction::Max, notEqual(half, 0), allAxes(half))};
+      })[0];
+  return where((exponent < 0) & notEqual(abs(base), 1), 0, result);
+}
+
+Tensor graft::power(Tensor base, Tensor exponent) {
+  // Products are vector code, which `pow` is not.
+  SmallVector<double> constant = constantElements(exponent);
+  if (exponent.rank() == 0 && constant.size() == 1 &&
+      (constant[0] == 2 || constant[0] == 3))
+    return constant[0] == 2 ? square(base) : square(base) * base;
+  return isInteger(base.element()) ? integerPower(base, exponent)
+                                   : pow(base, exponent);
+}
+
 Tensor graft::isNan(Tensor x) { return notEqual(x, x); }
 
 Tensor graft::isInfinite(Tensor x) { return !(isFinite(x) | isNan(x)); }
 
 Tensor graft::isFinite(Tensor x) {
+  if (isComplex(x.element()))
+    return isFinite(realPart(x)) & isFinite(imaginaryPart(x));
   return isFloat(x.element()) ? abs(x) < HUGE_VAL
                               : full({ElementType::Bool, x.shape()}, 1);
 }
@@ -39,6 +80,16 @@ Tensor graft::trunc(Tensor x) { return where(x < 0, ceil(x), floor(x)); }
 Tensor graft::roundHalfAway(Tensor x) {
   Tensor whole = trunc(x);
   return where(abs(x - whole) >= 0.5, whole + sign(x), whole);
+}
+
+Tensor graft::roundHalfEven(Tensor x) {
+  Tensor below = floor(x), rest = x - below,
+         isOdd = notEqual(below, 2 * floor(below / 2));
+  return where((rest > 0.5) | (equal(rest, 0.5) & isOdd), below + 1, below);
+}
+
+Tensor graft::shrink(Tensor x, Operand amount) {
+  return where(abs(x) <= amount, 0, x - sign(x) * amount);
 }
 
 Tensor graft::cbrt(Tensor x) {
@@ -59,9 +110,24 @@ Tensor graft::tan(Tensor x) { return sin(x) / cos(x); }
 
 static Tensor otherLeg(Tensor x) { return sqrt((1 - x) * (1 + x)); }
 
-Tensor graft::asin(Tensor x) { return atan2(x, otherLeg(x)); }
-Tensor graft::acos(Tensor x) { return atan2(otherLeg(x), x); }
-Tensor graft::atan(Tensor x) { return atan2(x, 1); }
+/// A circular function of complex numbers, by its hyperbolic twin.
+static Tensor turned(Tensor (*hyperbolic)(Tensor), Tensor z) {
+  Tensor real = realPart(z),
+         image = hyperbolic(makeComplex(-imaginaryPart(z), real)),
+         imaginary = imaginaryPart(image);
+  return makeComplex(imaginary, -realPart(image));
+}
+
+Tensor graft::asin(Tensor x) {
+  return isComplex(x.element()) ? turned(asinh, x) : atan2(x, otherLeg(x));
+}
+Tensor graft::acos(Tensor x) {
+  return isComplex(x.element()) ? std::numbers::pi / 2 - asin(x)
+                                : atan2(otherLeg(x), x);
+}
+Tensor graft::atan(Tensor x) {
+  return isComplex(x.element()) ? turned(atanh, x) : atan2(x, 1);
+}
 
 // These forms keep their digits near the zeros, and square nothing large.
 
@@ -69,6 +135,12 @@ Tensor graft::sinh(Tensor x) { return 0.5 * (expm1(x) - expm1(-x)); }
 Tensor graft::cosh(Tensor x) { return 0.5 * (exp(x) + exp(-x)); }
 
 Tensor graft::asinh(Tensor x) {
+  if (isComplex(x.element())) {
+    // It is odd, and on the right nothing cancels.
+    Tensor isLeft = realPart(x) < 0, right = where(isLeft, -x, x),
+           value = log(right + sqrt(right * right + 1));
+    return where(isLeft, -value, value);
+  }
   Tensor size = abs(x), inverse = 1 / size;
   return withGradient(
       sign(x) * log1p(size + size / (inverse + sqrt(1 + square(inverse)))), x,
@@ -80,3 +152,21 @@ Tensor graft::acosh(Tensor x) {
 }
 
 Tensor graft::atanh(Tensor x) { return 0.5 * (log1p(x) - log1p(-x)); }
+
+Tensor graft::combine(Reduction reduction, Tensor lhs, Tensor rhs) {
+  if (reduction == Reduction::Sum || reduction == Reduction::Product)
+    return reduction == Reduction::Sum ? lhs + rhs : lhs * rhs;
+  return reduction == Reduction::Max ? maximum(lhs, rhs) : minimum(lhs, rhs);
+}
+
+static Tensor bitValues() {
+  return table({ElementType::U8, {8}}, {1, 2, 4, 8, 16, 32, 64, 128});
+}
+
+Tensor graft::packBits(Tensor bits) {
+  return reduceAway(Reduction::Sum, where(bits, bitValues(), 0), -1);
+}
+
+Tensor graft::unpackBits(Tensor bytes) {
+  return notEqual(bitwiseAnd(expandDims(bytes, -1), bitValues()), 0);
+}

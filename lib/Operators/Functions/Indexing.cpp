@@ -40,36 +40,59 @@ Tensor graft::takeInBatch(Tensor x, Tensor indices) {
       0);
 }
 
-Tensor graft::overwrite(Tensor x, Tensor indices, Tensor updates) {
-  Dim count = indices.shape().numElements();
-  Shape expected = indices.shape() | x.shape().from(1);
-  require(conform(updates, expected).shape() == expected,
-          "the new values must have shape {0}, but have type {1}", expected,
-          updates.spec());
-  if (count == 0)
-    return x;
-  Tensor writers =
-      scatter(Reduction::Max, full({ElementType::I64, {x.dim(0)}}, -1),
-              flatten(indices), iota(count), 0);
-  return where(
-      broadcastAlong(writers >= 0, x.shape(), 0),
-      gather(reshape(updates, Shape{count} | x.shape().from(1)), writers, 0),
-      x);
-}
-
 Tensor graft::oneHot(Tensor indices, Dim depth) {
   return equal(expandDims(asIndex(indices), -1), iota(depth));
 }
 
-Tensor graft::cumulativeSum(Tensor x, int64_t axis) {
+static double identityOf(Reduction reduction, ElementType element) {
+  if (reduction == Reduction::Sum || reduction == Reduction::Product)
+    return reduction == Reduction::Product;
+  if (reduction == Reduction::Min)
+    return HUGE_VAL;
+  return element == ElementType::Bool ? 0 : -HUGE_VAL;
+}
+
+/// Along axis 0.
+static Tensor accumulate(Reduction reduction, Tensor terms) {
+  Tensor identity = full({terms.element(), terms.shape().from(1)},
+                         identityOf(reduction, terms.element()));
+  return scan(identity, terms, /*reverse=*/false,
+              [&](ArrayRef<Tensor> sum, ArrayRef<Tensor> term) {
+                Tensor next = combine(reduction, sum[0], term[0]);
+                return ScanResult{{next}, {next}};
+              })
+      .outputs[0];
+}
+
+/// A step costs as much for one element as for some vectors. So long lines are
+/// cut into pieces that advance side by side, and each then takes in the pieces
+/// before it.
+static Tensor accumulateInPieces(Reduction reduction, Tensor terms,
+                                 int64_t pieces) {
+  Dim size = terms.dim(0), length = largerOf(ceilDiv(size, pieces), 1);
+  Tensor padded = splitAxis(cropOrPad(terms, 0, 0, length * pieces - size), 0,
+                            {pieces, length});
+  Tensor within = accumulate(reduction, swapAxes(padded, 0, 1));
+  Tensor totals = accumulate(reduction, sliceAt(within, 0, length - 1));
+  Tensor identity = full({terms.element(), Shape{1} | terms.shape().from(1)},
+                         identityOf(reduction, terms.element()));
+  Tensor before = concat({identity, slice(totals, 0, 0, pieces - 1)}, 0);
+  return slice(
+      mergeAxes(swapAxes(combine(reduction, before, within), 0, 1), 0, 2), 0, 0,
+      size);
+}
+
+Tensor graft::cumulative(Reduction reduction, Tensor x, int64_t axis) {
+  constexpr int64_t pieces = 32, longSize = 1024;
   Tensor terms = moveAxis(widen(x), axis, 0);
-  ScanResult sums =
-      scan(full({terms.element(), terms.shape().from(1)}, 0), terms,
-           /*reverse=*/false, [](ArrayRef<Tensor> sum, ArrayRef<Tensor> term) {
-             Tensor next = sum[0] + term[0];
-             return ScanResult{{next}, {next}};
-           });
-  return cast(moveAxis(sums.outputs[0], 0, axis), x.element());
+  bool isLongAndThin =
+      terms.dim(0).estimate() >= longSize &&
+      terms.shape().from(1).numElements().estimate() < pieces / 2;
+  return cast(moveAxis(isLongAndThin
+                           ? accumulateInPieces(reduction, terms, pieces)
+                           : accumulate(reduction, terms),
+                       0, axis),
+              x.element());
 }
 
 Tensor graft::countTrue(Tensor mask, int64_t axis) {

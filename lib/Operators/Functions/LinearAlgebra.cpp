@@ -105,6 +105,11 @@ Tensor graft::cholesky(Tensor a) {
       });
 }
 
+Tensor graft::invertFactored(Tensor lower) {
+  Tensor inverse = solveTriangular(lower, Triangle::Lower, identityLike(lower));
+  return matmul(swapLastAxes(inverse), inverse);
+}
+
 namespace {
 struct Elimination {
   /// NaN for a singular matrix.

@@ -60,3 +60,40 @@ Standardized graft::standardize(Tensor x, ArrayRef<int64_t> axes,
       });
   return {values, centre, variance, deviation};
 }
+
+Tensor graft::rescale(Tensor x, int64_t axis, Tensor mean, Tensor scale,
+                      Tensor offset) {
+  Tensor centred = x - alongAxis(mean, x, axis),
+         scaled = centred * alongAxis(scale, x, axis);
+  return scaled + alongAxis(offset, x, axis);
+}
+
+/// `size` to the power `p`, with the slope 0 at 0, where it would be infinite.
+static Tensor powerOfSize(Tensor size, double p) {
+  Tensor safe = where(size, size, 1);
+  return where(size, p == 0.5 ? sqrt(safe) : pow(safe, p), 0);
+}
+
+Tensor graft::norm(Tensor x, ArrayRef<int64_t> axes, double p) {
+  if (std::isinf(p))
+    return reduce(p > 0 ? Reduction::Max : Reduction::Min, abs(x), axes);
+  if (p == 0 || p == 1)
+    return reduce(Reduction::Sum,
+                  p == 0 ? cast(notEqual(x, 0), x.element()) : abs(x), axes);
+  if (p < 0)
+    return pow(reduce(Reduction::Sum, pow(abs(x), p), axes), 1 / p);
+  return powerOfSize(
+      reduce(Reduction::Sum, p == 2 ? x * x : powerOfSize(abs(x), p), axes),
+      1 / p);
+}
+
+Tensor graft::normalizeLocalResponse(Tensor x, int64_t radius, double offset,
+                                     double alpha, double beta) {
+  // A wider window would cover no more.
+  radius = std::min(radius, x.dim(1).isFixed() ? x.dim(1).value()
+                                               : TensorSpec::maxBytes);
+  Tensor sums = reduceWindow(Reduction::Sum, x * x,
+                             {{2 * radius + 1}, {1}, {radius}, {radius}}, 1);
+  // Unlike `pow`, these two are vector code.
+  return x * exp(-beta * log(offset + alpha * sums));
+}

@@ -35,6 +35,8 @@ Tensor graft::drawBits(const Shape &shape) {
   Dim count = shape.numElements();
   state.assign(concat({seed, position + count}, 0));
 
+  if (nodeSeed() != 0)
+    seed = seed + mix(word(nodeSeed()));
   // The seed is hashed, so that no simple relation between two seeds makes
   // their streams overlap.
   Tensor counters = cast(iota(count), ElementType::U64) + (position + 1);

@@ -7,7 +7,7 @@ using namespace graft;
 int64_t graft::gateCount(Cell cell) {
   if (cell == Cell::Lstm)
     return 4;
-  return cell == Cell::Gru ? 3 : 1;
+  return cell == Cell::Gru || cell == Cell::OnnxGru ? 3 : 1;
 }
 
 /// The next state, given this step's input after its own weights and bias.
@@ -17,6 +17,16 @@ static Tensors advance(const RecurrentLayer &layer, Tensor fromInput,
   auto gate = [&](Tensor gates, int64_t index) {
     return slice(gates, -1, index * size, size);
   };
+  if (layer.cell == Cell::OnnxGru) {
+    Tensor fromHidden =
+        linear(state[0], slice(layer.hiddenWeight, 0, 0, 2 * size));
+    Tensor update = sigmoid(gate(fromInput, 0) + gate(fromHidden, 0));
+    Tensor reset = sigmoid(gate(fromInput, 1) + gate(fromHidden, 1));
+    Tensor fromReset =
+        linear(reset * state[0], slice(layer.hiddenWeight, 0, 2 * size, size));
+    Tensor candidate = tanh(gate(fromInput, 2) + fromReset);
+    return {(1 - update) * candidate + update * state[0]};
+  }
   Tensor fromHidden = linear(state[0], layer.hiddenWeight);
 
   if (layer.cell == Cell::Gru) {

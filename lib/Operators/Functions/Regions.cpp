@@ -45,9 +45,30 @@ static Tensor maximumUnder(Tensor x, int64_t axis, Tensor masks) {
   return squeeze(firstMaximum(seen, axis + 1), axis + 1);
 }
 
-Tensor graft::maximumOfRegions(Tensor images, Tensor owners, Tensor down,
-                               Tensor across) {
-  return eachRegion(images, owners, down, across,
+Tensor graft::binMasks(const Span &span, Operand shift, Dim size) {
+  ElementType element = span.start.element();
+  Tensor bin = cast(iota(span.bins), element),
+         start = expandDims(span.start, 1),
+         length = expandDims(span.length, 1) / span.bins;
+  Tensor first = floor(bin * length + start) + shift,
+         end = ceil((bin + 1) * length + start) + shift;
+  Tensor pixel = cast(iota(size), element);
+  return (pixel >= expandDims(first, 2)) & (pixel < expandDims(end, 2));
+}
+
+// An empty bin gives 0, and the first of equal pixels gets the gradient.
+Tensor graft::poolRegions(Tensor images, Tensor regions, double scale,
+                          ArrayRef<int64_t> bins) {
+  Tensors fields = unstack(widen(stopGradient(conform(regions, 1, 5))), 1),
+          masks;
+  for (int64_t axis : {0, 1}) {
+    Tensor low = roundHalfAway(fields[2 - axis] * scale),
+           high = roundHalfAway(fields[4 - axis] * scale);
+    masks.push_back(
+        binMasks({full(low.spec(), 0), maximum(high - low + 1, 1), bins[axis]},
+                 expandDims(low, 1), images.dim(2 + axis)));
+  }
+  return eachRegion(images, fields[0], masks[0], masks[1],
                     [](Tensor image, Tensor rows, Tensor columns) {
                       Tensor maxima = maximumUnder(
                           maximumUnder(image, 1, columns), 0, rows);

@@ -57,23 +57,34 @@ Tensor graft::averageAdaptively(Tensor x, int64_t axis, Dim count) {
   return cast(squeeze(means, axis + 1), x.element());
 }
 
-Tensor graft::samplePoints(Tensor images, Tensor image, Tensor y, Tensor x) {
-  Tensor pixels = widen(channelsLast(images));
+Tensor graft::interpolateAt(Tensor pixels, Tensor owners,
+                            ArrayRef<Tensor> coordinates, Outside outside) {
   Shape grid = pixels.shape().dropBack();
-  y = widen(y);
-  x = widen(x);
+  Tensor rows = mergeAxes(pixels, 0, grid.rank());
   std::optional<Tensor> sum;
-  for (int down : {0, 1})
-    for (int across : {0, 1}) {
-      Tensor row = floor(y) + down, column = floor(x) + across;
-      Tensor weight = (down ? y - floor(y) : row + 1 - y) *
-                      (across ? x - floor(x) : column + 1 - x);
-      Tensor isInside =
-          (row >= 0) & (row < grid[1]) & (column >= 0) & (column < grid[2]);
-      Tensor term = gather(mergeAxes(pixels, 0, 3),
-                           ravel({image, row, column}, grid), 0) *
-                    expandDims(where(isInside, weight, 0), -1);
-      sum = sum ? *sum + term : term;
+  // A bit for each axis says which of the two neighbours a corner is.
+  for (unsigned corner = 0; corner < 1U << coordinates.size(); ++corner) {
+    Tensors indices{owners};
+    Tensor weight = scalar(1, pixels.element());
+    for (auto [axis, position] : llvm::enumerate(coordinates)) {
+      bool isAfter = (corner >> axis & 1) != 0;
+      Tensor before = floor(position),
+             index = indices.emplace_back(isAfter ? before + 1 : before);
+      Tensor share = isAfter ? position - before : before + 1 - position;
+      weight = weight *
+               (outside == Outside::Edge
+                    ? share
+                    : where((index >= 0) & (index < grid[axis + 1]), share, 0));
     }
-  return cast(*sum, images.element());
+    Tensor term =
+        gather(rows, ravel(indices, grid), 0) * expandDims(weight, -1);
+    sum = sum ? *sum + term : term;
+  }
+  return *sum;
+}
+
+Tensor graft::samplePoints(Tensor images, Tensor image, Tensor y, Tensor x) {
+  return cast(interpolateAt(widen(channelsLast(images)), image,
+                            {widen(y), widen(x)}, Outside::Zeros),
+              images.element());
 }

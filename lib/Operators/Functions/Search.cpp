@@ -8,6 +8,7 @@ using namespace graft;
 
 /// The runtime compares two kinds of keys, which hold every other exactly.
 static Tensor asKeys(Tensor x) {
+  require(!isPair(x.element()), "expected real numbers, but got {0}", x.spec());
   return cast(stopGradient(x),
               isFloat(x.element()) ? ElementType::F64 : ElementType::I64);
 }
@@ -52,6 +53,32 @@ Tensor graft::argSort(Tensor x, int64_t axis, Order order, Dim count) {
        flag(isFloat(x.element())), flag(order == Order::Descending)},
       {{ElementType::I64, rows | Shape{count}}});
   return moveAxis(ranked[0], -1, axis);
+}
+
+// Each answer lies in [count, count + length], and all lengths halve together.
+Tensor graft::searchSorted(Tensor sorted, Tensor values, bool countsEqual) {
+  Tensor none = full({ElementType::I64, values.shape()}, 0);
+  if (sorted.dim(1) == 0)
+    return none;
+  sorted = stopGradient(sorted);
+  values = stopGradient(values);
+  return repeatWhile(
+      {none, sizeAs(sorted.dim(1), ElementType::I64)},
+      [&](ArrayRef<Tensor> state) {
+        Tensor further = state[0] + (state[1] + 1) / 2,
+               probe = takeInBatch(sorted, further - 1), length = state[1] / 2;
+        return Tensors{where(countsEqual ? probe <= values : probe < values,
+                             further, state[0]),
+                       length, length > 0};
+      })[0];
+}
+
+Runs graft::sortIntoRuns(Tensor keys) {
+  Tensor order = argSort(keys, 0, Order::Ascending, keys.dim(0)),
+         sorted = gather(keys, order, 0), positions = iota(keys.dim(0));
+  Tensor isFirst =
+      !positions | notEqual(sorted, gather(sorted, positions - 1, 0));
+  return {order, isFirst, cumulative(Reduction::Sum, asIndex(isFirst), 0) - 1};
 }
 
 Matching graft::matchGreedily(Tensor scores, double least, Dim most) {

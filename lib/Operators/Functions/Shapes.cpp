@@ -152,6 +152,30 @@ Tensor graft::repeatEach(Tensor x, int64_t axis, Dim count) {
   return repeatAround(x, x.axis(axis), x.axis(axis) + 1, count);
 }
 
+Tensor graft::depthToSpace(Tensor x, int64_t size) {
+  Tensor blocks =
+      splitAxis(x, 1, {size, size, floorDiv(x.dim(1), Dim(size) * size)});
+  return mergeAxes(mergeAxes(transpose(blocks, {0, 3, 4, 1, 5, 2}), 4, 2), 2,
+                   2);
+}
+
+Tensor graft::spaceToDepth(Tensor x, int64_t size) {
+  for (int64_t axis : {3, 2})
+    x = splitAxis(x, axis, {floorDiv(x.dim(axis), size), size});
+  return mergeAxes(transpose(x, {0, 3, 5, 1, 2, 4}), 1, 3);
+}
+
+Tensor graft::frames(Tensor x, int64_t axis, int64_t size, int64_t stride,
+                     int64_t dilation) {
+  Dim span = Dim(size - 1) * dilation + 1,
+      count = positivePart(floorDiv(x.dim(axis) - span, stride) + 1);
+  if (count == 0)
+    x = cropOrPad(x, axis, 0, 1);
+  return gather(
+      x, expandDims(iota(count), 1) * Dim(stride) + iota(size) * Dim(dilation),
+      axis);
+}
+
 /// For borders that are wider than the data, and so fold more than once.
 static Tensor extendFar(Tensor x, int64_t axis, int64_t low, int64_t high,
                         bool repeatsEdge) {
@@ -166,6 +190,11 @@ static Tensor extendFar(Tensor x, int64_t axis, int64_t low, int64_t high,
 static Tensor extendAxis(Tensor x, int64_t axis, int64_t low, int64_t high,
                          Border border) {
   Dim size = x.dim(axis);
+  if (border == Border::Circular)
+    return gather(x,
+                  flooredRemainder(iota(low + size + high) - Dim(low),
+                                   sizeAs(size, ElementType::I64)),
+                  axis);
   if (border == Border::Reflect || border == Border::Symmetric) {
     int64_t skipped = border == Border::Reflect;
     if (provablyLess(size, std::max(low, high) + skipped))
@@ -197,17 +226,19 @@ Tensor graft::extend(Tensor x, ArrayRef<int64_t> low, ArrayRef<int64_t> high,
   return x;
 }
 
-Range::Range(Dim size, std::optional<int64_t> begin, std::optional<int64_t> end,
+Range::Range(Dim size, std::optional<Dim> begin, std::optional<Dim> end,
              int64_t step)
     : step(step) {
   require(step != 0, "a slice's step must not be 0");
   // Backwards, a slice is a forward one of the reversed axis.
-  auto distance = [&](int64_t index) {
+  auto distance = [&](Dim index) {
+    // A named size is never negative.
+    bool isFromEnd = provablyLess(index, 0) == (step > 0);
     index = step > 0 ? index : -1 - index;
     // People write a huge end for "all", and it must not overflow.
-    if (index >= TensorSpec::maxBytes)
+    if (provablyAtMost(TensorSpec::maxBytes, index))
       return size;
-    return index < 0 ? positivePart(size + index) : smallerOf(index, size);
+    return isFromEnd ? positivePart(size + index) : smallerOf(index, size);
   };
   Dim first = begin ? distance(*begin) : 0, last = end ? distance(*end) : size;
   count = ceilDiv(positivePart(last - first), std::abs(step));

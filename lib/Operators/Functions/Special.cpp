@@ -1,6 +1,6 @@
 //===- Special.cpp - The gamma and error functions ------------------------===//
 //
-// All are computed in f64, so that one formula serves every float type.
+// Most are computed in f64, so that one formula serves every float type.
 //
 //===----------------------------------------------------------------------===//
 
@@ -65,4 +65,40 @@ Tensor graft::inverseErf(Tensor x) {
       [&](Tensor dy, Tensor root) {
         return dy * halfRootPi * exp(root * root);
       });
+}
+
+/// With the coefficients from the constant one on.
+static Tensor polynomial(Tensor x, ArrayRef<double> coefficients) {
+  Tensor sum = scalar(coefficients.back(), x.element());
+  for (double coefficient : llvm::reverse(coefficients.drop_back()))
+    sum = sum * x + coefficient;
+  return sum;
+}
+
+// The power series up to a limit, and beyond it Hankel's expansion, whose least
+// term there is below the type's precision.
+Tensor graft::besselI(Tensor x, int order, bool isScaled) {
+  bool isDouble = x.element() == ElementType::F64;
+  double limit = isDouble ? 20 : 9;
+  SmallVector<double> series{1}, expansion{1 / std::sqrt(2 * pi)};
+  for (int k = 1; k < (isDouble ? 36 : 17); ++k)
+    series.push_back(series.back() / (k * (k + order)));
+  for (int k = 1; k < (isDouble ? 28 : 12); ++k)
+    expansion.push_back(expansion.back() *
+                        ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k));
+
+  Tensor isNear = abs(x) <= limit, half = where(isNear, x, 0) / 2,
+         size = where(isNear, limit, abs(x));
+  Tensor near = polynomial(half * half, series),
+         far = polynomial(1 / size, expansion) / sqrt(size);
+  if (order == 1) {
+    near = near * half;
+    far = far * sign(x);
+  }
+  if (isScaled)
+    return where(isNear, near * exp(-2 * abs(half)), far);
+  // In two steps, since the exponential overflows before the function does.
+  Tensor root = exp(size / 2);
+  return where(isNear, near,
+               where(isInfinite(x), order == 0 ? size : x, far * root * root));
 }

@@ -172,9 +172,7 @@ struct SmoothL1 : KeepsType {
 
   Tensor build(Tensor data) const {
     requireFloat(data);
-    double knee = 1 / (sigma * sigma);
-    return where(abs(data) > knee, abs(data) - knee / 2,
-                 0.5 * square(sigma * data));
+    return smoothAbs(data, 1 / (sigma * sigma));
   }
 };
 

@@ -145,14 +145,6 @@ static Tensor onFloats(Tensor a, Tensor b) {
   return cast(Function(cast(a, element), cast(b, element)), a.element());
 }
 
-static Tensor power(Tensor a, Tensor b) {
-  // Networks often square or take roots this way, and `pow` is no vector code.
-  SmallVector<double> exponent = constantElements(b);
-  if (b.rank() == 0 && !exponent.empty() && exponent[0] == 2)
-    return a * a;
-  return pow(a, b);
-}
-
 static Tensor angle(Tensor a, Tensor b) { return atan2(a, b); }
 
 static Tensor modulo(Tensor a, Tensor b) {

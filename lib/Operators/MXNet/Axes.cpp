@@ -110,15 +110,7 @@ struct Blocks : KeepsElement {
 
   Tensor build(Tensor data) const {
     requireRank(data, 4);
-    if (toSpace) {
-      Tensor blocks = splitAxis(
-          data, 1, {size, size, floorDiv(data.dim(1), Dim(size) * size)});
-      return mergeAxes(mergeAxes(transpose(blocks, {0, 3, 4, 1, 5, 2}), 4, 2),
-                       2, 2);
-    }
-    for (int64_t axis : {3, 2})
-      data = splitAxis(data, axis, {floorDiv(data.dim(axis), size), size});
-    return mergeAxes(transpose(data, {0, 3, 5, 1, 2, 4}), 1, 3);
+    return toSpace ? depthToSpace(data, size) : spaceToDepth(data, size);
   }
 };
 

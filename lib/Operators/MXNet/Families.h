@@ -88,14 +88,6 @@ inline void requireRank(Tensor x, int64_t rank, StringRef name = "data") {
           x.spec());
 }
 
-/// `x` in exactly `shape`, by conditions on named dimensions if need be.
-inline Tensor withShape(Tensor x, const Shape &shape, StringRef name) {
-  x = conform(x, shape);
-  require(x.shape() == shape, "'{0}' must have shape {1}, but got {2}", name,
-          shape, x.spec());
-  return x;
-}
-
 /// A maximum or minimum whose every winner gets the whole gradient.
 inline Tensor reduceToAllWinners(Reduction extreme, Tensor x,
                                  ArrayRef<int64_t> axes) {

@@ -130,7 +130,7 @@ struct ScatterNd {
     Tensor zeros = mergeAxes(full({data.element(), shape}, 0), 0,
                              fixedSize(indices.dim(0)));
     // In MXNet, even those that are overwritten have a gradient.
-    return reshape(withGradient(overwrite(zeros, positions, data), data,
+    return reshape(withGradient(overwrite(zeros, positions, data, 0), data,
                                 [&](Tensor dy, Tensor) {
                                   return conform(gather(dy, positions, 0),
                                                  data.shape());
@@ -241,6 +241,10 @@ static Tensor gatherNd(Tensor data, Tensor indices) {
       gather(mergeAxes(data, 0, fixedSize(indices.dim(0))), positions, 0));
 }
 
+static Tensor copyRows(Tensor x, Tensor indices, Tensor rows) {
+  return overwrite(x, indices, rows, 0);
+}
+
 static Tensor numpyWhere(Tensor condition, Tensor x, Tensor y) {
   return where(condition, x, y);
 }
@@ -259,7 +263,7 @@ void mxnet::populateIndexingOps(OperatorTable &table) {
       "gather_nd", {"_npi_gather_nd", "_npx_gather_nd"});
   table.add<ScatterNd>("scatter_nd");
   table.add<Simple<
-      overwrite, "old_tensor, index_vector, new_tensor",
+      copyRows, "old_tensor, index_vector, new_tensor",
       "`old_tensor`, with the rows of `new_tensor` at the given indices.">>(
       "_contrib_index_copy");
   table.add<OneHot>("one_hot", {"_npx_one_hot"});

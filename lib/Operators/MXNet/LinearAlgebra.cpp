@@ -56,11 +56,7 @@ struct Cholesky : KeepsElement {
   Tensor asLower(Tensor a) const { return isLower ? a : swapLastAxes(a); }
 
   Tensor build(Tensor a) const {
-    if (!Inverts)
-      return asLower(cholesky(asLower(a)));
-    Tensor inverse =
-        solveTriangular(asLower(a), Triangle::Lower, identityLike(a));
-    return matmul(swapLastAxes(inverse), inverse);
+    return Inverts ? invertFactored(asLower(a)) : asLower(cholesky(asLower(a)));
   }
 };
 

@@ -378,16 +378,19 @@ struct CtcLoss {
     requireFloat(data);
     requireRank(data, 3);
     label = conform(label, 0, data.dim(1));
-    Tensor loss = ctcLoss(
-        logSoftmax(widen(data), 2), label,
-        steps
-            ? *steps
-            : broadcastTo(sizeAs(data.dim(0), ElementType::I64), {data.dim(1)}),
-        labelCounts
-            ? *labelCounts
-            : squeeze(firstTrue(equal(asIndex(label), isBlankLast ? -1 : 0), 1),
+    Tensor loss =
+        alignLabels(
+            logSoftmax(widen(data), 2), label,
+            steps ? *steps
+                  : broadcastTo(sizeAs(data.dim(0), ElementType::I64),
+                                {data.dim(1)}),
+            labelCounts
+                ? *labelCounts
+                : squeeze(
+                      firstTrue(equal(asIndex(label), isBlankLast ? -1 : 0), 1),
                       1),
-        isBlankLast ? data.dim(2) - 1 : 0);
+            isBlankLast ? data.dim(2) - 1 : 0)
+            .loss;
     return cast(where(equal(loss, HUGE_VAL), 0, loss), data.element());
   }
 };

@@ -82,10 +82,8 @@ struct BatchNorm {
                        Tensor variance) const {
     Tensor inverseDeviation = 1 / sqrt(variance + epsilon);
     Tensor scale = fixGamma ? inverseDeviation : inverseDeviation * gamma;
-    Tensor centred = widen(data) - alongAxis(mean, data, axis);
-    Tensor scaled = centred * alongAxis(scale, data, axis);
-    return {cast(scaled + alongAxis(beta, data, axis), data.element()), mean,
-            givesVariance ? variance : inverseDeviation};
+    return {cast(rescale(widen(data), axis, mean, scale, beta), data.element()),
+            mean, givesVariance ? variance : inverseDeviation};
   }
 };
 
@@ -239,14 +237,9 @@ struct LocalResponseNorm : KeepsType {
   Tensor build(Tensor data) const {
     requireFloat(data);
     require(size % 2 == 1, "'nsize' must be odd, but got {0}", size);
-    Tensor x = widen(data);
-    Tensor sums =
-        reduceWindow(Reduction::Sum, x * x,
-                     {{size}, {1}, {size / 2}, {size / 2}}, data.axis(1));
-    // Unlike `pow`, these two are vector code.
-    return cast(
-        x * exp(-beta * log(offset + alpha / static_cast<double>(size) * sums)),
-        data.element());
+    return cast(normalizeLocalResponse(widen(data), size / 2, offset,
+                                       alpha / static_cast<double>(size), beta),
+                data.element());
   }
 };
 } // namespace

@@ -336,7 +336,7 @@ struct Ftrl : Optimizer {
     Tensor sum =
         z.assign(z.value + gradient - (root - sqrt(n.value)) * weight / rate);
     return where(abs(sum) > l1,
-                 (sign(sum) * l1 - sum) / ((beta + root) / rate + decay), 0);
+                 -shrink(sum, l1) / ((beta + root) / rate + decay), 0);
   }
 };
 } // namespace

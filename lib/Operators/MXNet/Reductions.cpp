@@ -226,7 +226,7 @@ struct CumulativeSum {
     a = cast(a, element.value_or(a.element() == ElementType::Bool
                                      ? ElementType::I64
                                      : a.element()));
-    return cumulativeSum(axis ? a : flatten(a), axis.value_or(0));
+    return cumulative(Reduction::Sum, axis ? a : flatten(a), axis.value_or(0));
   }
 };
 

@@ -11,19 +11,6 @@
 using namespace graft;
 using namespace graft::mxnet;
 
-/// `[regions, bins, size]`: whether a pixel lies in a bin. Its edges are
-/// rounded outwards, and then moved by `shift`.
-static Tensor binMasks(const Span &span, Operand shift, Dim size) {
-  ElementType element = span.start.element();
-  Tensor bin = cast(iota(span.bins), element),
-         start = expandDims(span.start, 1),
-         length = expandDims(span.length, 1) / span.bins;
-  Tensor first = floor(bin * length + start) + shift,
-         end = ceil((bin + 1) * length + start) + shift;
-  Tensor pixel = cast(iota(size), element);
-  return (pixel >= expandDims(first, 2)) & (pixel < expandDims(end, 2));
-}
-
 /// With `groups` channels along each axis for each output channel, every bin
 /// takes the one for its place.
 static Tensor pickByPosition(Tensor pooled, int64_t rowGroups,
@@ -82,16 +69,8 @@ struct RoiPooling : RegionPooling {
   }
 
   Tensor build(Tensor data, Tensor regions) const {
-    Tensors fields = fieldsOf(data, regions), masks;
-    for (int64_t axis : {0, 1}) {
-      Tensor low = roundHalfAway(fields[2 - axis] * scale),
-             high = roundHalfAway(fields[4 - axis] * scale);
-      masks.push_back(binMasks(
-          {full(low.spec(), 0), maximum(high - low + 1, 1), bins[axis]},
-          expandDims(low, 1), data.dim(2 + axis)));
-    }
-    return withoutPadding(maximumOfRegions(data, fields[0], masks[0], masks[1]),
-                          fields[0]);
+    Tensor owners = fieldsOf(data, regions)[0];
+    return withoutPadding(poolRegions(data, regions, scale, bins), owners);
   }
 };
 

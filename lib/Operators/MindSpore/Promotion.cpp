@@ -4,10 +4,13 @@
 
 using namespace graft;
 
-/// Bool ranks below integers, and those below floats.
+/// Bool ranks below integers, those below floats, and those below complex
+/// numbers.
 static int rankOfKind(ElementType element) {
   if (element == ElementType::Bool)
     return 0;
+  if (isPair(element))
+    return 3;
   return isFloat(element) ? 2 : 1;
 }
 
@@ -31,6 +34,14 @@ static ElementType wider(ElementType lhs, ElementType rhs) {
 
 static ElementType promoteTensors(const TensorSpec &lhs,
                                   const TensorSpec &rhs) {
+  require((lhs.element == ElementType::Str) ==
+              (rhs.element == ElementType::Str),
+          "no element type holds both {0} and {1}", lhs.element, rhs.element);
+  if (isComplex(lhs.element) || isComplex(rhs.element))
+    return componentType(lhs.element) == ElementType::F64 ||
+                   componentType(rhs.element) == ElementType::F64
+               ? ElementType::C128
+               : ElementType::C64;
   if (rankOfKind(lhs.element) != rankOfKind(rhs.element))
     return rankOfKind(lhs.element) > rankOfKind(rhs.element) ? lhs.element
                                                              : rhs.element;
@@ -47,11 +58,9 @@ static ElementType promoteWithNumber(ElementType tensor, const Number &number) {
 
 Tensor mindspore::asTensor(const Datum &value, ElementType element) {
   const auto *number = value.getIf<Number>();
-  // A literal float is rounded here, so that kernels see a plain constant.
-  if (const auto *real =
-          number ? std::get_if<double>(number->literal()) : nullptr)
-    return scalar(*real, element);
-  return cast(number ? number->toTensor() : value.to<Tensor>(), element);
+  require(!number || element != ElementType::Str,
+          "a Number cannot stand for a string");
+  return number ? number->toTensor(element) : cast(value.to<Tensor>(), element);
 }
 
 std::pair<Tensor, Tensor> mindspore::promote(const Datum &lhs,
@@ -66,4 +75,17 @@ std::pair<Tensor, Tensor> mindspore::promote(const Datum &lhs,
   else
     element = promoteTensors(lhs.to<Tensor>().spec(), rhs.to<Tensor>().spec());
   return {asTensor(lhs, element), asTensor(rhs, element)};
+}
+
+Tensors mindspore::promote(ArrayRef<Datum> values) {
+  // Numbers come last, so that they meet a tensor if there is any.
+  Datum common =
+      *llvm::min_element(values, [](const Datum &lhs, const Datum &rhs) {
+        return !lhs.getIf<Number>() && rhs.getIf<Number>();
+      });
+  for (const Datum &value : values)
+    common = Datum(promote(common, value).first);
+  return llvm::map_to_vector<4>(values, [&](const Datum &value) {
+    return asTensor(value, common.to<Tensor>().element());
+  });
 }

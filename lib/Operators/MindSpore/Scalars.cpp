@@ -142,41 +142,23 @@ static Number floorDivide(Number x, Number y) {
   });
 }
 
-/// One step of exponentiation by squaring.
-template <typename T>
-static std::array<T, 3> squareOnce(T result, T base, T exponent) {
-  T half = exponent / 2, product = result * base;
-  T next = where(exponent > half * 2, product, result);
-  return {next, base * base, half};
-}
-
-static constexpr int exponentBits = 63;
-
 static double raise(double base, double exponent) {
   return std::pow(base, exponent);
 }
 
 static Wrapping raise(Wrapping base, Wrapping exponent) {
-  std::array<Wrapping, 3> state{1, base, exponent};
-  for (int bit = 0; bit < exponentBits; ++bit)
-    state = squareOnce(state[0], state[1], state[2]);
-  return state[0];
+  Wrapping result = exponent < 0 && base != 1 && base != -1 ? 0 : 1;
+  for (; exponent != 0; exponent = exponent / 2, base = base * base)
+    if (truncatedRemainder(exponent, 2) != 0)
+      result = result * base;
+  return result;
 }
 
 static Tensor raise(Tensor base, Tensor exponent) {
-  if (holdsFloats(base))
-    return pow(base, exponent);
-  Tensor one = integer(1);
-  return scan({one, base, exponent}, iota(exponentBits), /*reverse=*/false,
-              [](ArrayRef<Tensor> state, ArrayRef<Tensor>) {
-                return ScanResult{Tensors(ArrayRef<Tensor>(squareOnce(
-                                      state[0], state[1], state[2]))),
-                                  {}};
-              })
-      .state[0];
+  return power(base, exponent);
 }
 
-static Number power(Number x, Number y) {
+static Number toThePower(Number x, Number y) {
   return compute(
       x, y, [](auto base, auto exponent) { return raise(base, exponent); });
 }
@@ -227,7 +209,7 @@ void mindspore::populateScalarOps(OperatorTable &table) {
   table.add<Simple<floorDivide, "x, y", "The quotient, rounded down.">>(
       "ScalarFloorDiv");
   table
-      .add<Simple<power, "x, y",
+      .add<Simple<toThePower, "x, y",
                   "`x` to the power `y`. For Ints, `y` must not be negative.">>(
           "ScalarPow");
   table.add<Simple<negate, "x", "`-x` on a Number.">>("ScalarUsub");

@@ -1,7 +1,6 @@
-//===- State.cpp - MindSpore's assignments and optimizers -----------------===//
+//===- State.cpp - MindSpore's assignments --------------------------------===//
 
 #include "Families.h"
-#include "graft/Operators/Gradients.h"
 
 using namespace graft;
 using namespace graft::mindspore;
@@ -32,37 +31,6 @@ static Tensor assignSub(Variable variable, const Datum &value) {
   return variable.assign(variable.value - valueFor(variable, value));
 }
 
-namespace {
-struct ApplyMomentum {
-  bool nesterov = false;
-  double gradientScale = 1;
-
-  void describe(Schema &schema) {
-    schema.summary("One step of gradient descent with momentum, which assigns "
-                   "`accumulation` and `variable`.");
-    schema.attr("use_nesterov", nesterov, "Whether the step looks ahead");
-    schema.attr("gradient_scale", gradientScale,
-                "Multiplies the gradient first");
-    schema.ignore({"use_locking"});
-    for (StringRef name :
-         {"variable", "accumulation", "learning_rate", "gradient", "momentum"})
-      schema.input(name);
-  }
-
-  Tensor build(Variable variable, Variable accumulation, const Datum &rate,
-               const Datum &gradient, const Datum &momentum) const {
-    ElementType element = variable.value.element();
-    Tensor slope = valueFor(variable, gradient) * gradientScale,
-           decay = asTensor(momentum, element);
-    Tensor velocity = accumulation.assign(accumulation.value * decay + slope);
-    Tensor step = nesterov ? velocity * decay + slope : velocity;
-    Tensor next = variable.value - step * asTensor(rate, element);
-    return withoutGradient(variable.assign(next),
-                           {next, variable.value, accumulation.value, slope});
-  }
-};
-} // namespace
-
 void mindspore::populateStateOps(OperatorTable &table) {
   table.add<Simple<assign, "variable, value",
                    "Gives a parameter a new value, and returns that.">>(
@@ -73,5 +41,4 @@ void mindspore::populateStateOps(OperatorTable &table) {
   table.add<Simple<assignSub, "variable, value",
                    "Subtracts from a parameter, and returns its new value.">>(
       "AssignSub");
-  table.add<ApplyMomentum>("ApplyMomentum");
 }

@@ -120,6 +120,8 @@ Value Arithmetic::unary(UnaryKind function, Value x) {
     return math::TanhOp::create(builder, x);
   case UnaryKind::Erf:
     return math::ErfOp::create(builder, x);
+  case UnaryKind::Erfc:
+    return math::ErfcOp::create(builder, x);
   }
   llvm_unreachable("unhandled function");
 }
@@ -187,6 +189,10 @@ Value Arithmetic::binary(BinaryKind function, Value lhs, Value rhs) {
     return math::PowFOp::create(builder, lhs, rhs);
   case BinaryKind::Atan2:
     return math::Atan2Op::create(builder, lhs, rhs);
+  case BinaryKind::Replace:
+    return rhs;
+  case BinaryKind::And:
+    return arith::AndIOp::create(builder, lhs, rhs);
   case BinaryKind::Xor:
     return arith::XOrIOp::create(builder, lhs, rhs);
   }

@@ -7,7 +7,9 @@
 
 #include "ElementEmitter.h"
 
+#include "Host/Ops.h"
 #include "Tiling.h"
+#include "graft/Transforms/Launches.h"
 
 using namespace mlir;
 using namespace graft;
@@ -21,6 +23,10 @@ void ElementEmitter::emitScatter(prim::ScatterOp op, int64_t width) {
       count = prim::shapeOf(op.getIndices()).numElements();
   if (sizes.numElements() == 0)
     return;
+  auto input = dyn_cast<BlockArgument>(storageOf(op.getInput()));
+  bool isInPlace =
+      input && op->getParentOfType<func::FuncOp>().getArgAttr(
+                   input.getArgNumber(), host::HostDialect::inPlaceAttr);
   Arithmetic math = arithmetic(op);
 
   auto emitColumns = [&](const Index &slab, const Index &column,
@@ -28,10 +34,11 @@ void ElementEmitter::emitScatter(prim::ScatterOp op, int64_t width) {
     auto offsetOf = [&](const Index &row, Dim rowCount) {
       return (slab * rowCount + row) * inner + column;
     };
-    builder.loop(rows, [&](const Index &row) {
-      emitStore(op.getInput(), offsetOf(row, rows), columns,
-                offsetOf(row, rows));
-    });
+    if (!isInPlace)
+      builder.loop(rows, [&](const Index &row) {
+        emitStore(op.getInput(), offsetOf(row, rows), columns,
+                  offsetOf(row, rows));
+      });
     builder.loop(count, [&](const Index &position) {
       Index target = offsetOf(indexAt(op.getIndices(), position, rows), rows);
       Value update = scoped(columns, [&] {

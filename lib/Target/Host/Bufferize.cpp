@@ -108,7 +108,8 @@ LogicalResult Bufferizer::lowerBlock(Block &block, ValueRange values,
     Value storage = storageOf(value);
     if (storage.getParentBlock() == &block &&
         isa_and_present<func::CallOp, prim::CaseOp, prim::LoopOp, prim::ScanOp,
-                        prim::AlgorithmOp>(storage.getDefiningOp()))
+                        prim::AlgorithmOp, prim::EffectOp>(
+            storage.getDefiningOp()))
       buffers.try_emplace(storage, target);
   }
   size_t earlier = measurements.size();
@@ -124,7 +125,8 @@ LogicalResult Bufferizer::lowerBlock(Block &block, ValueRange values,
 LogicalResult Bufferizer::lower(Operation *op) {
   builder.setLoc(op->getLoc());
   return TypeSwitch<Operation *, LogicalResult>(op)
-      .Case([](prim::ReshapeOp) { return success(); })
+      .Case<prim::ReshapeOp, prim::ReinterpretOp>(
+          [](auto) { return success(); })
       .Case([&](prim::WeightOp weight) {
         buffers[weight] =
             WeightOp::create(builder, weight.getKey(), bytesOf(weight).value());
@@ -138,6 +140,12 @@ LogicalResult Bufferizer::lower(Operation *op) {
         SmallVector<Value> inputs = buffersOf(algorithm.getInputs());
         AlgorithmOp::create(builder, call, algorithm.getAlgorithm(), inputs,
                             buffersOf(algorithm.getResults()));
+        return success();
+      })
+      .Case([&](prim::EffectOp effect) {
+        SmallVector<Value> inputs = buffersOf(effect.getInputs());
+        EffectOp::create(builder, call, effect.getEffect(), effect.getText(),
+                         inputs, buffersOf(effect.getResults()));
         return success();
       })
       .Case([&](prim::MeasureOp measure) {
@@ -301,7 +309,8 @@ LogicalResult Bufferizer::lowerFunction(func::FuncOp function) {
   }
   Operation *lastFallible = nullptr;
   function.walk([&](Operation *op) {
-    if (isa<func::CallOp, prim::MeasureOp>(op) && !kernelOf(op, symbols))
+    if (isa<func::CallOp, prim::MeasureOp, prim::EffectOp>(op) &&
+        !kernelOf(op, symbols))
       lastFallible = function.front().findAncestorOpInBlock(*op);
   });
 

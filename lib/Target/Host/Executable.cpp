@@ -4,6 +4,7 @@
 
 #include "graft/Support/Messages.h"
 #include "graft/algorithms.h"
+#include "graft/effects.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 
@@ -37,23 +38,35 @@ Error Executable::link(std::unique_ptr<llvm::MemoryBuffer> object) {
     runtime[jit->mangleAndIntern(name)] = orc::ExecutorSymbolDef::fromPtr(
         function, llvm::JITSymbolFlags::Exported);
   };
-  provide("graft_abi1_create", graft_abi1_create);
-  provide("graft_abi1_destroy", graft_abi1_destroy);
-  provide("graft_abi1_invoke", graft_abi1_invoke);
-  provide("graft_abi1_get_parameter", graft_abi1_get_parameter);
-  provide("graft_abi1_set_parameter", graft_abi1_set_parameter);
-  provide("graft_abi1_save", graft_abi1_save);
-  provide("graft_abi1_load", graft_abi1_load);
-  provide("graft_abi1_load_some", graft_abi1_load_some);
-  provide("graft_abi1_describe", graft_abi1_describe);
-  provide("graft_abi1_measure", graft_abi1_measure);
-  provide("graft_abi1_distinct", graft_abi1_distinct);
-  provide("graft_abi1_match", graft_abi1_match);
-  provide("graft_abi1_rank", graft_abi1_rank);
-  provide("graft_abi1_suppress", graft_abi1_suppress);
-  provide("graft_abi1_true_positions", graft_abi1_true_positions);
-  provide("graft_abi1_call", graft_abi1_call);
-  provide("graft_abi1_parallel_for", graft_abi1_parallel_for);
+#define GRAFT_PROVIDE(name) provide("graft_abi1_" #name, graft_abi1_##name)
+  GRAFT_PROVIDE(assert);
+  GRAFT_PROVIDE(call);
+  GRAFT_PROVIDE(check);
+  GRAFT_PROVIDE(check_range);
+  GRAFT_PROVIDE(create);
+  GRAFT_PROVIDE(describe);
+  GRAFT_PROVIDE(destroy);
+  GRAFT_PROVIDE(distinct);
+  GRAFT_PROVIDE(extract_features);
+  GRAFT_PROVIDE(get_parameter);
+  GRAFT_PROVIDE(invoke);
+  GRAFT_PROVIDE(load);
+  GRAFT_PROVIDE(load_some);
+  GRAFT_PROVIDE(match);
+  GRAFT_PROVIDE(measure);
+  GRAFT_PROVIDE(next_batch);
+  GRAFT_PROVIDE(normalize_text);
+  GRAFT_PROVIDE(parallel_for);
+  GRAFT_PROVIDE(project_hashes);
+  GRAFT_PROVIDE(rank);
+  GRAFT_PROVIDE(save);
+  GRAFT_PROVIDE(set_parameter);
+  GRAFT_PROVIDE(skip_grams);
+  GRAFT_PROVIDE(summary);
+  GRAFT_PROVIDE(suppress);
+  GRAFT_PROVIDE(true_positions);
+  GRAFT_PROVIDE(unpack_strings);
+#undef GRAFT_PROVIDE
   if (Error error = jit->getMainJITDylib().define(
           orc::absoluteSymbols(std::move(runtime))))
     return error;

@@ -144,6 +144,7 @@ std::string EntryWriter::claim(StringRef text) {
 
 std::vector<std::string> EntryWriter::dimensionParameters() const {
   std::vector<std::string> parameters;
+  parameters.reserve(dimensions.size());
   for (const std::string &name : dimensions)
     parameters.push_back("int64_t " + name);
   return parameters;

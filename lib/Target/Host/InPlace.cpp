@@ -12,14 +12,22 @@ using namespace graft::host;
 
 /// Whether a kernel reads each element of `argument` only to compute its
 /// results at the same place.
+/// A scatter begins with a copy of its input, and leaves that out when it works
+/// in place.
 static bool isReadInStep(Value argument) {
-  llvm::SetVector<Operation *> readers(llvm::from_range, argument.getUsers());
-  for (size_t next = 0; next < readers.size(); ++next) {
-    auto op = dyn_cast<prim::FusibleOpInterface>(readers[next]);
-    if (op && op.getOperandAccess() != prim::OperandAccess::Aligned)
-      return false;
-    readers.insert_range(readers[next]->getUsers());
-  }
+  llvm::SetVector<Value> values;
+  values.insert(argument);
+  for (size_t next = 0; next < values.size(); ++next)
+    for (OpOperand &use : values[next].getUses()) {
+      auto op = dyn_cast<prim::FusibleOpInterface>(use.getOwner());
+      bool isCopied = isa<prim::ScatterOp>(use.getOwner()) &&
+                      use.getOperandNumber() == 0 &&
+                      storageOf(use.get()) == argument;
+      if (op && !isCopied &&
+          op.getOperandAccess() != prim::OperandAccess::Aligned)
+        return false;
+      values.insert_range(use.getOwner()->getResults());
+    }
   return true;
 }
 

@@ -10,6 +10,7 @@
 
 #include "graft/Target/Host/Passes.h"
 
+#include "Graft/Diagnostics.h"
 #include "Host/Ops.h"
 #include "WeightLayout.h"
 #include "graft/Target/Host/Interface.h"
@@ -110,7 +111,10 @@ private:
   void lowerLaunch(LaunchOp op);
   void lowerInvoke(InvokeOp op);
   void lowerMeasure(MeasureOp op);
+  void lowerEffect(EffectOp op);
   void lowerSize(SizeOp op);
+  /// The address of `text`, with a zero after it.
+  Value stringConstant(StringRef text);
 
   /// Returns `status` in the place of `op`, unless it is success.
   void returnIfFailed(Operation *op, Value status);
@@ -126,6 +130,7 @@ private:
   ImplicitLocOpBuilder builder;
   Type pointer;
   Type i64;
+  size_t stringCount = 0;
   DenseMap<Operation *, Value> contexts;
   DenseMap<std::pair<Operation *, Attribute>, Value> kernelSizes;
 };
@@ -171,7 +176,7 @@ Value HostLowering::contextFor(Operation *launch) {
     return context;
   size_t size = 0;
   function.walk([&](Operation *op) {
-    if (isa<LaunchOp, InvokeOp, AlgorithmOp>(op))
+    if (isa<LaunchOp, InvokeOp, AlgorithmOp, EffectOp>(op))
       size = std::max<size_t>(size, op->getNumOperands());
   });
   OpBuilder::InsertionGuard guard(builder);
@@ -238,6 +243,31 @@ void HostLowering::lowerMeasure(MeasureOp op) {
                                                      constant(dimension),
                                                      address(op.getCount())})
                          .getResult());
+}
+
+Value HostLowering::stringConstant(StringRef text) {
+  std::string bytes = text.str() + '\0';
+  OpBuilder detached(builder.getContext());
+  auto global = LLVM::GlobalOp::create(
+      detached, builder.getLoc(),
+      LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.size()),
+      /*isConstant=*/true, LLVM::Linkage::Private,
+      formatv("text.{0}", stringCount++).str(), builder.getStringAttr(bytes));
+  symbols.insert(global);
+  return LLVM::AddressOfOp::create(builder, global);
+}
+
+void HostLowering::lowerEffect(EffectOp op) {
+  LLVM::LLVMFuncOp callee =
+      declare(("graft_abi1_" + op.getEffect()).str(),
+              {pointer, pointer, pointer, pointer}, LLVM::Linkage::External,
+              builder.getI32Type());
+  SmallVector<Value> arguments{
+      address(op.getCall()), stringConstant(nodePrefix(op.getLoc())),
+      stringConstant(op.getText()),
+      storeBuffers(op, op->getOperands().drop_front())};
+  returnIfFailed(op,
+                 LLVM::CallOp::create(builder, callee, arguments).getResult());
 }
 
 Value HostLowering::valueOf(Dim size) {
@@ -329,6 +359,7 @@ void HostLowering::lower(Operation *op) {
         LLVM::CallOp::create(builder, callee,
                              storeBuffers(op, op->getOperands().drop_front()));
       })
+      .Case([&](EffectOp effect) { lowerEffect(effect); })
       .Case([&](MeasureOp measure) { lowerMeasure(measure); })
       .Case([&](SizeOp size) { lowerSize(size); })
       .Case([&](LaunchOp launch) { lowerLaunch(launch); })

@@ -30,9 +30,10 @@ void graft_abi1_rank(void *const *buffers);
 
 /// Non-maximum suppression. In: `f64 corners[rows, n, 4]`, best first;
 /// `i64 classes[rows, n]`; `i64 counts[rows]`, how many boxes take part;
-/// `i64 sizes[3]`, which are `rows`, `n` and `most`; `f64 limit`. Out:
-/// `i64 kept[rows, most]`, the positions of the boxes that no kept one of their
-/// class overlaps by more than the limit, and then -1.
+/// `i64 sizes[3]`, which are `rows`, `n` and `most`; `f64 limit`; `i64 enough`,
+/// after how many to stop. Out: `i64 kept[rows, most]`, the positions of the
+/// boxes that no kept one of their class overlaps by more than the limit, and
+/// then -1.
 void graft_abi1_suppress(void *const *buffers);
 
 /// Greedy bipartite matching. In: `i64 pairs[batch, n * m]`, row-major
@@ -40,6 +41,19 @@ void graft_abi1_suppress(void *const *buffers);
 /// `i64 sizes[4]`, which are `batch`, `n`, `m` and the most matches. Out:
 /// `i64 columns[batch, n]` and `i64 rows[batch, m]`, each one's partner or -1.
 void graft_abi1_match(void *const *buffers);
+
+/// In: `u8 packed[]`, which is `i64 offsets[n + 1]` from its own start, and
+/// then the text. Out: `str strings[n]`, which point into it.
+void graft_abi1_unpack_strings(void *const *buffers);
+
+/// In: `str grams[n]`, `i64 n`. Out: `i32 features[n]` and `f32 weights[n]`, as
+/// `CustomExtractFeatures` defines them.
+void graft_abi1_extract_features(void *const *buffers);
+
+/// In: `f32 seeds[m]`, `i32 features[n]`, `f64 weights[n]`, and `i64 sizes[2]`,
+/// which are `m` and `n`. Out: `bool signs[m]`, whether the weighted sum of the
+/// fingerprints of the seed with each feature is positive.
+void graft_abi1_project_hashes(void *const *buffers);
 
 #ifdef __cplusplus
 }

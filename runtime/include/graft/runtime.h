@@ -33,7 +33,14 @@ typedef enum graft_status {
   /// A file is no checkpoint, or its tensors are not the model's.
   GRAFT_BAD_CHECKPOINT = 7,
   /// A named dimension is out of range, or the graph cannot work at that size.
-  GRAFT_BAD_DIMENSION = 8
+  GRAFT_BAD_DIMENSION = 8,
+  /// An operator met a value that it cannot take, such as an index out of
+  /// range.
+  GRAFT_BAD_VALUE = 9,
+  /// The condition of an `Assert` was false.
+  GRAFT_ASSERTION_FAILED = 10,
+  /// For a `graft_next_batch` to return when it has no more.
+  GRAFT_END_OF_DATA = 11
 } graft_status;
 
 /// A few words for `status`, in static storage. Never null.
@@ -46,6 +53,61 @@ const char *graft_last_error(void);
 /// The bits of a 16-bit float: IEEE 754 binary16, and bfloat16.
 typedef uint16_t graft_f16;
 typedef uint16_t graft_bf16;
+
+/// Laid out as C's and C++'s complex types are.
+typedef struct graft_c64 {
+  float real, imaginary;
+} graft_c64;
+typedef struct graft_c128 {
+  double real, imaginary;
+} graft_c128;
+
+/// Text that need not end in a zero. With a size of 0, `data` may be null. One
+/// that a call returns lasts until the instance's next call, unless it is one
+/// of the call's inputs.
+typedef struct graft_string {
+  const char *data;
+  size_t size;
+} graft_string;
+
+typedef enum graft_element {
+  GRAFT_BOOL,
+  GRAFT_I8,
+  GRAFT_I16,
+  GRAFT_I32,
+  GRAFT_I64,
+  GRAFT_U8,
+  GRAFT_U16,
+  GRAFT_U32,
+  GRAFT_U64,
+  GRAFT_F16,
+  GRAFT_BF16,
+  GRAFT_F32,
+  GRAFT_F64,
+  GRAFT_C64,
+  GRAFT_C128,
+  GRAFT_STR
+} graft_element;
+
+/// A dense, row-major tensor that is lent to a callback until it returns.
+typedef struct graft_tensor {
+  void *data;
+  const int64_t *shape;
+  int64_t rank;
+  graft_element element;
+} graft_tensor;
+
+/// Fills `tensors` with the next item of `queue`, for `GetNext`. Any status but
+/// `GRAFT_OK` ends the call, which returns it.
+typedef graft_status (*graft_next_batch)(void *callback_context,
+                                         const char *queue,
+                                         const graft_tensor *tensors,
+                                         size_t count);
+
+/// Receives the value of a `ScalarSummary` or a `TensorSummary`, which it must
+/// not change.
+typedef void (*graft_summary)(void *callback_context, const char *tag,
+                              const graft_tensor *tensor);
 
 /// One piece of a parallel loop.
 typedef void (*graft_task)(void *task_context, int64_t index);
@@ -87,9 +149,18 @@ typedef struct graft_options {
   /// The seed of the instance's random numbers. With 0, the one that the model
   /// was compiled with: 0 itself, or a checkpoint's.
   uint64_t seed;
+
+  /// Both run on the thread that calls the model, in the order of the graph's
+  /// nodes, and receive `callback_context`. They must not call the same
+  /// instance. Without `next_batch`, `GetNext` fails; without `summary`,
+  /// summaries are dropped.
+  graft_next_batch next_batch;
+  graft_summary summary;
+  void *callback_context;
 } graft_options;
 
-#define GRAFT_OPTIONS_INIT {sizeof(graft_options), 0, NULL, 0, NULL, NULL, 0}
+#define GRAFT_OPTIONS_INIT                                                     \
+  {sizeof(graft_options), 0, NULL, 0, NULL, NULL, 0, NULL, NULL, NULL}
 
 #ifdef __cplusplus
 }

@@ -28,11 +28,13 @@ void graft_abi1_suppress(void *const *buffers) {
   const int64_t *counts = buffers[2], *sizes = buffers[3];
   int64_t rows = sizes[0], size = sizes[1], most = sizes[2];
   double limit = *(const double *)buffers[4];
+  int64_t enough = *(const int64_t *)buffers[5];
+  enough = enough < most ? enough : most;
   for (int64_t row = 0; row < rows; ++row) {
     const double *corners = (const double *)buffers[0] + row * size * 4;
     const int64_t *classes = (const int64_t *)buffers[1] + row * size;
-    int64_t *kept = (int64_t *)buffers[5] + row * most, count = 0;
-    for (int64_t box = 0; box < counts[row] && box < size && count < most;
+    int64_t *kept = (int64_t *)buffers[6] + row * most, count = 0;
+    for (int64_t box = 0; box < counts[row] && box < size && count < enough;
          ++box) {
       int64_t i = 0;
       while (i < count &&

@@ -44,7 +44,7 @@ refuses("a matrix's norm needs its singular values", "_npi_norm", "[2,2]", flag=
 refuses("'index' must have an element for each of [2,1]", "pick", "[2,3] [3]")
 refuses("'axis' must not be None", "pick", "[2,3] [2]", axis=None)
 refuses("the indices must begin with an axis of coordinates in the shape [3]", "gather_nd", "[3] [2,1]")
-refuses("the new values must have shape [2], but have type f32[3]", "scatter_nd", "[3] [1,2]", shape=(4,))
+refuses("updates must have type f32[2], but got f32[3]", "scatter_nd", "[3] [1,2]", shape=(4,))
 refuses("'data' must have a row for each of [2, 2]", "ravel_multi_index", "[3,1]", shape=(2, 2))
 refuses("'shape' must not be empty", "unravel_index", "[3]", shape=())
 refuses("axis 1 of f32[2,3] and axis 0 of f32[4,2] must have one size", "dot", "[2,3] [4,2]")

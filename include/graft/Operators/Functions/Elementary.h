@@ -21,15 +21,28 @@ Tensor square(Tensor x);
 Tensor clamp(Tensor x, Operand least, Operand greatest);
 /// What flooring division leaves, so with the sign of `rhs`.
 Tensor flooredRemainder(Tensor lhs, Tensor rhs);
+/// The quotient, rounded down or towards zero.
+Tensor flooredQuotient(Tensor lhs, Tensor rhs);
+Tensor truncatedQuotient(Tensor lhs, Tensor rhs);
+/// For integers, a negative exponent gives the truncated reciprocal.
+Tensor power(Tensor base, Tensor exponent);
 Tensor isNan(Tensor x);
 Tensor isInfinite(Tensor x);
 Tensor isFinite(Tensor x);
+/// One step of a reduction.
+Tensor combine(Reduction reduction, Tensor lhs, Tensor rhs);
+/// Between eight bools along the last axis and a u8, lowest bit first.
+Tensor packBits(Tensor bits);
+Tensor unpackBits(Tensor bytes);
 
 // These take floats.
 
 Tensor ceil(Tensor x);
 Tensor trunc(Tensor x);
 Tensor roundHalfAway(Tensor x);
+Tensor roundHalfEven(Tensor x);
+/// Moves `x` towards zero by `amount`, but not past it.
+Tensor shrink(Tensor x, Operand amount);
 Tensor cbrt(Tensor x);
 Tensor hypot(Tensor x, Tensor y);
 Tensor tan(Tensor x);
@@ -46,6 +59,9 @@ Tensor atanh(Tensor x);
 Tensor logGamma(Tensor x);
 Tensor gammaFunction(Tensor x);
 Tensor inverseErf(Tensor x);
+/// The modified Bessel function of the order 0 or 1. With `isScaled`, times
+/// `exp(-abs(x))`.
+Tensor besselI(Tensor x, int order, bool isScaled);
 
 } // namespace graft
 

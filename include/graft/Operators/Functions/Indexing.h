@@ -25,15 +25,11 @@ Tensor takeAlongAxis(Tensor x, Tensor indices, int64_t axis);
 /// From `x[batch, n, ...]` by `indices[batch, ...]`.
 Tensor takeInBatch(Tensor x, Tensor indices);
 
-/// `x`, with `updates` in the place of the slices that `gather` would take
-/// along axis 0. Of those with one index, the last stays.
-Tensor overwrite(Tensor x, Tensor indices, Tensor updates);
-
 /// Along a new last axis, whether each position is the index.
 Tensor oneHot(Tensor indices, Dim depth);
 
-/// Along `axis`, the sum of each element and those before it.
-Tensor cumulativeSum(Tensor x, int64_t axis);
+/// Along `axis`, each element combined with those before it.
+Tensor cumulative(Reduction reduction, Tensor x, int64_t axis);
 
 /// How many elements along `axis` are not zero. The axis remains.
 Tensor countTrue(Tensor mask, int64_t axis);
@@ -58,6 +54,19 @@ enum class Order : uint8_t { Ascending, Descending };
 /// Along `axis`, the positions of the first `count` elements in sorted order.
 /// Equal ones keep their order, and NaN comes last.
 Tensor argSort(Tensor x, int64_t axis, Order order, Dim count);
+
+/// For each of `values[rows, count]`, how many elements of its row of
+/// `sorted[rows, size]` are less; or with `countsEqual`, not greater.
+Tensor searchSorted(Tensor sorted, Tensor values, bool countsEqual);
+
+/// A vector's elements, sorted so that equal ones form runs.
+struct Runs {
+  Tensor order;   ///< The position of each in the vector.
+  Tensor isFirst; ///< Whether it begins a run.
+  Tensor numbers; ///< Which run it is in.
+};
+
+Runs sortIntoRuns(Tensor keys);
 
 struct Matching {
   Tensor columns; ///< For each row, its column or -1.

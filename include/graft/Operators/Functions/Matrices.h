@@ -49,6 +49,8 @@ Tensor solveTriangular(Tensor a, Triangle side, Tensor b);
 Tensor cholesky(Tensor a);
 
 Tensor invert(Tensor a);
+/// The inverse of the matrix whose Cholesky factor is `lower`.
+Tensor invertFactored(Tensor lower);
 Tensor determinant(Tensor a);
 
 struct LogDeterminant {

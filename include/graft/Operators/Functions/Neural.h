@@ -18,9 +18,15 @@ Tensor elu(Tensor x, double alpha);
 Tensor selu(Tensor x);
 /// The exact form, with `erf`.
 Tensor gelu(Tensor x);
+/// The form with `tanh`.
+Tensor approximateGelu(Tensor x);
+/// `clamp(x + 3, 0, 6) / 6`.
+Tensor hardSigmoid(Tensor x);
 Tensor sigmoid(Tensor x);
 Tensor softplus(Tensor x);
 Tensor softsign(Tensor x);
+/// A parabola up to `knee`, and beyond it a line of slope 1.
+Tensor smoothAbs(Tensor x, double knee);
 
 //===----------------------------------------------------------------------===//
 // Normalization
@@ -46,6 +52,18 @@ struct Standardized {
   Tensor deviation; ///< `sqrt(variance + epsilon)`
 };
 Standardized standardize(Tensor x, ArrayRef<int64_t> axes, double epsilon);
+
+/// `(x - mean) * scale + offset`, with three vectors along `axis`.
+Tensor rescale(Tensor x, int64_t axis, Tensor mean, Tensor scale,
+               Tensor offset);
+
+/// The `p`-norm along `axes`, which remain. At zero its gradient is zero.
+Tensor norm(Tensor x, ArrayRef<int64_t> axes, double p);
+
+/// `x / (offset + alpha * sum)^beta`, with the sum of the squares within
+/// `radius` along axis 1.
+Tensor normalizeLocalResponse(Tensor x, int64_t radius, double offset,
+                              double alpha, double beta);
 
 //===----------------------------------------------------------------------===//
 // Layers
@@ -90,8 +108,9 @@ Tensor averagePool(Tensor x, Layout layout, const Window &window,
 //===----------------------------------------------------------------------===//
 
 /// Gates are in cuDNN's order: input, forget, cell, output for an LSTM; reset,
-/// update, new for a GRU.
-enum class Cell : uint8_t { Relu, Tanh, Lstm, Gru };
+/// update, new for a GRU. ONNX's GRU has update first, and resets the hidden
+/// values before their product instead of after it.
+enum class Cell : uint8_t { Relu, Tanh, Lstm, Gru, OnnxGru };
 
 int64_t gateCount(Cell cell);
 
@@ -115,12 +134,21 @@ struct RecurrentLayer {
 /// LSTM's cells.
 ScanResult recur(const RecurrentLayer &layer, Tensor x, ArrayRef<Tensor> state);
 
-/// Connectionist temporal classification: for each sample, minus the logarithm
-/// of the probability of its labels, or infinity if they cannot fit in its
-/// steps. Takes `[time, batch, classes]`, `[batch, labels]` and two of
-/// `[batch]`.
-Tensor ctcLoss(Tensor logProbabilities, Tensor labels, Tensor steps,
-               Tensor labelCounts, Dim blank);
+struct Alignments {
+  /// For each sample, minus the logarithm of the probability of its labels, or
+  /// infinity if they cannot fit in its steps.
+  Tensor loss;
+  /// `[time, batch, 2 * labels + 1]`: the logarithm of the probability of each
+  /// label so far, and of the blanks around them.
+  Tensor table;
+};
+
+/// Connectionist temporal classification. Takes `[time, batch, classes]`,
+/// `[batch, labels]` and two of `[batch]`. Without `mergesRepeats`, each step
+/// that is not blank is a label of its own.
+Alignments alignLabels(Tensor logProbabilities, Tensor labels, Tensor steps,
+                       Tensor labelCounts, Dim blank,
+                       bool mergesRepeats = true);
 
 } // namespace graft
 

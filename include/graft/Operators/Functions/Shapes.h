@@ -64,12 +64,24 @@ Tensor tile(Tensor x, int64_t axis, Dim count);
 /// `ab` becomes `aabb`.
 Tensor repeatEach(Tensor x, int64_t axis, Dim count);
 
-/// Before `abc` these see a value, `aa`, `cb`, `ba`, and an extreme.
+/// Between `[batch, size * size * channels, height, width]` and `[batch,
+/// channels, size * height, size * width]`. Within a block the channel varies
+/// fastest.
+Tensor depthToSpace(Tensor x, int64_t size);
+Tensor spaceToDepth(Tensor x, int64_t size);
+
+/// In the place of `axis`, one for the positions of a window and one for its
+/// taps.
+Tensor frames(Tensor x, int64_t axis, int64_t size, int64_t stride,
+              int64_t dilation = 1);
+
+/// Before `abc` these see a value, `aa`, `cb`, `ba`, `bc`, and an extreme.
 enum class Border : uint8_t {
   Constant,
   Edge,
   Reflect,
   Symmetric,
+  Circular,
   Maximum,
   Minimum
 };
@@ -80,7 +92,7 @@ Tensor extend(Tensor x, ArrayRef<int64_t> low, ArrayRef<int64_t> high,
 
 /// The positions that one of Python's slices takes.
 struct Range {
-  Range(Dim size, std::optional<int64_t> begin, std::optional<int64_t> end,
+  Range(Dim size, std::optional<Dim> begin, std::optional<Dim> end,
         int64_t step = 1);
 
   Dim start;

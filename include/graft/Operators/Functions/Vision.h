@@ -25,6 +25,15 @@ Tensor resample(Tensor images, Tensor rows, Tensor columns);
 /// Averages along `axis` over `count` spans that cover it, and may overlap.
 Tensor averageAdaptively(Tensor x, int64_t axis, Dim count);
 
+/// What a sample sees beyond the edge.
+enum class Outside : uint8_t { Zeros, Edge };
+
+/// Linear interpolation in `pixels[batch, space..., channels]`. `owners` and
+/// the coordinates on each axis of space broadcast together, and the channels
+/// follow their axes.
+Tensor interpolateAt(Tensor pixels, Tensor owners, ArrayRef<Tensor> coordinates,
+                     Outside outside);
+
 /// Bilinear interpolation at points, whose three coordinates broadcast
 /// together. Beyond the edge are zeros. The channels are the result's last
 /// axis.
@@ -41,17 +50,21 @@ Tensor samplePoints(Tensor images, Tensor image, Tensor y, Tensor x);
 /// `across[regions, columns, width]`.
 Tensor weighRegions(Tensor images, Tensor owners, Tensor down, Tensor across);
 
-/// The maximum where such masks hold, or 0 for an empty bin. The first of equal
-/// pixels gets the gradient.
-Tensor maximumOfRegions(Tensor images, Tensor owners, Tensor down,
-                        Tensor across);
-
 /// One axis of each region, in pixels.
 struct Span {
   Tensor start;
   Tensor length;
   int64_t bins;
 };
+
+/// `[regions, bins, size]`: whether a pixel lies in a bin. Its edges are
+/// rounded outwards, and then moved by `shift`.
+Tensor binMasks(const Span &span, Operand shift, Dim size);
+
+/// RoIPool: the maximum of each bin. `regions[count, 5]` has each one's image
+/// and corners, which are scaled and rounded to pixels.
+Tensor poolRegions(Tensor images, Tensor regions, double scale,
+                   ArrayRef<int64_t> bins);
 
 /// RoIAlign: averages `samples` points along each axis of each bin. For 0, as
 /// many as the bin has pixels. `spans` is down, then across.
@@ -74,6 +87,8 @@ struct Boxes {
 
   Tensor centre() const { return (low + high) / 2; }
   Tensor size() const { return high - low; }
+  /// 0 for a box that is turned inside out.
+  Tensor area() const;
   Tensor asCorners() const { return concat({low, high}, -1); }
   Tensor asCentres() const { return concat({centre(), size()}, -1); }
 
@@ -87,15 +102,19 @@ struct Boxes {
   Tensor high;
 };
 
+/// The area that two boxes share. They broadcast.
+Tensor sharedArea(const Boxes &lhs, const Boxes &rhs);
+
 /// The intersection's area over the union's, or 0. The boxes broadcast.
 Tensor intersectionOverUnion(const Boxes &lhs, const Boxes &rhs);
 
 /// Non-maximum suppression of the first `counts[batch]` of `boxes[batch, n]`,
 /// which are in order from the best. Gives `[batch, most]`: the positions of
 /// those that no kept box of their class overlaps by more than `limit`, then
-/// -1.
+/// -1. `enough` can lower `most` at run time.
 Tensor suppressOverlaps(const Boxes &boxes, std::optional<Tensor> classes,
-                        Tensor counts, double limit, Dim most);
+                        Tensor counts, Operand limit, Dim most,
+                        std::optional<Tensor> enough = std::nullopt);
 
 } // namespace graft
 
