@@ -7,6 +7,7 @@ add_library(graft_rt STATIC
   src/algorithms/match.c
   src/algorithms/project_hashes.c
   src/algorithms/rank.c
+  src/algorithms/sort.c
   src/algorithms/suppress.c
   src/algorithms/true_positions.c
   src/algorithms/unpack_strings.c

@@ -90,6 +90,27 @@ static Tensor transform(Tensor x) {
       {2, length, batch});
 }
 
+/// From `[batch, length]` to the terms up to the middle one. Even and odd
+/// samples serve as the two parts of a signal of half the length, whose
+/// transform is then untangled.
+static Tensor transformInPairs(Tensor signals, int64_t length) {
+  int64_t half = length / 2;
+  Tensor packed =
+             transform(transpose(splitAxis(signals, 1, {half, 2}), {2, 1, 0})),
+         term = iota(half + 1);
+  auto parts = [&](double real, double imaginary) {
+    return table({signals.element(), {2, 1, 1}}, {real, imaginary});
+  };
+  Tensor turned =
+      times(expandDims(rootsOfUnity(term, length, signals.element()), 2),
+            parts(0, 0.5));
+  Tensor own = gather(packed, truncatedRemainder(term, Dim(half)), 1),
+         mirrored =
+             gather(packed, truncatedRemainder(Dim(half) - term, Dim(half)), 1);
+  return times(own, parts(0.5, 0) - turned) +
+         times(mirrored * parts(1, -1), parts(0.5, 0) + turned);
+}
+
 Tensor graft::realFourierTransform(Tensor x, int64_t length) {
   constexpr int64_t longest = int64_t(1) << 30;
   require(length <= longest,
@@ -98,8 +119,10 @@ Tensor graft::realFourierTransform(Tensor x, int64_t length) {
   Shape leading = x.shape().dropBack();
   Tensor signals = reshape(cropOrPad(x, -1, 0, length - x.dim(-1)),
                            {leading.numElements(), length});
-  Tensor spectra = slice(transform(expandDims(swapLastAxes(signals), 0)), 1, 0,
-                         length / 2 + 1);
+  Tensor spectra = length % 2 == 0 && length > largestRadix
+                       ? transformInPairs(signals, length)
+                       : slice(transform(expandDims(swapLastAxes(signals), 0)),
+                               1, 0, length / 2 + 1);
   return ofComponents(reshape(transpose(spectra, {2, 1, 0}),
                               leading | Shape{length / 2 + 1, 2}),
                       x.element() == ElementType::F64 ? ElementType::C128

@@ -82,17 +82,37 @@ static Tensor accumulateInPieces(Reduction reduction, Tensor terms,
       size);
 }
 
+/// Along the last axis. Only a few rows are transposed at a time, so that they
+/// stay in the cache.
+static Tensor accumulateRows(Reduction reduction, Tensor x, int64_t groupSize) {
+  Dim count = x.shape().dropBack().numElements(),
+      groups = ceilDiv(count, groupSize);
+  Tensor rows = cropOrPad(mergeAxes(x, 0, x.rank() - 1), 0, 0,
+                          groups * groupSize - count);
+  Tensor done =
+      scan({}, splitAxis(rows, 0, {groups, groupSize}), /*reverse=*/false,
+           [&](ArrayRef<Tensor>, ArrayRef<Tensor> group) {
+             return ScanResult{
+                 {},
+                 {swapLastAxes(accumulate(reduction, swapLastAxes(group[0])))}};
+           })
+          .outputs[0];
+  return reshape(slice(mergeAxes(done, 0, 2), 0, 0, count), x.shape());
+}
+
 Tensor graft::cumulative(Reduction reduction, Tensor x, int64_t axis) {
-  constexpr int64_t pieces = 32, longSize = 1024;
+  constexpr int64_t sideBySide = 16, longSize = 256;
+  axis = x.axis(axis);
+  bool isLong = x.dim(axis).estimate() >= longSize;
+  int64_t lines =
+      x.shape().pick(otherAxes(axis, x.rank())).numElements().estimate();
+  if (isLong && lines > 2 * sideBySide && axis == x.rank() - 1)
+    return cast(accumulateRows(reduction, widen(x), sideBySide), x.element());
   Tensor terms = moveAxis(widen(x), axis, 0);
-  bool isLongAndThin =
-      terms.dim(0).estimate() >= longSize &&
-      terms.shape().from(1).numElements().estimate() < pieces / 2;
-  return cast(moveAxis(isLongAndThin
-                           ? accumulateInPieces(reduction, terms, pieces)
-                           : accumulate(reduction, terms),
-                       0, axis),
-              x.element());
+  Tensor done = isLong && lines < sideBySide
+                    ? accumulateInPieces(reduction, terms, sideBySide)
+                    : accumulate(reduction, terms);
+  return cast(moveAxis(done, 0, axis), x.element());
 }
 
 Tensor graft::countTrue(Tensor mask, int64_t axis) {

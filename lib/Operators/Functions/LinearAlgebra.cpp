@@ -1,6 +1,6 @@
 //===- LinearAlgebra.cpp - Factors and inverses ---------------------------===//
 //
-// Each elimination is a loop over pivots, whose step updates the whole matrix.
+// Each elimination is a loop over pivots.
 // Gradients have closed forms, so no step is kept for them.
 //
 //===----------------------------------------------------------------------===//
@@ -119,27 +119,72 @@ struct Elimination {
 };
 } // namespace
 
-/// Gauss and Jordan's method, with partial pivoting.
+/// Takes each row of `panel[..., width, size]` in turn, picks its largest
+/// element in a column that is still free, and clears that column in the other
+/// rows. The row's own place receives what the inverse needs. `turns[..., 1,
+/// size]` says when each column was picked, or is -1. Gives both, and for each
+/// row its column and its signed pivot.
+static ScanResult eliminatePanel(Tensor panel, Tensor turns, Tensor firstTurn) {
+  Tensor row = rowNumbers(panel), column = iota(panel.dim(-1));
+  auto step = [&](ArrayRef<Tensor> state, ArrayRef<Tensor> index) {
+    Tensor k = index[0], line = lineAt(state[0], k, -2), isFree = state[1] < 0;
+    Tensor best = argExtreme(Reduction::Max, where(isFree, abs(line), -1), -1);
+    Tensor chosen = takeAlongAxis(state[0], best, -1),
+           pivot = lineAt(chosen, k, -2);
+    Tensor factors = where(equal(row, k), 1, chosen) / where(pivot, pivot, 1),
+           isBest = equal(column, best);
+    Tensor exchanges = countTrue(isFree & (column < best), -1);
+    return ScanResult{
+        {where(isBest, factors,
+               where(equal(row, k), 0, state[0]) - line * factors),
+         where(isBest, firstTurn + k, state[1])},
+        {squeeze(best, -1),
+         squeeze(where(truncatedRemainder(exchanges, 2), -pivot, pivot),
+                 {-2, -1})}};
+  };
+  return scan({panel, turns}, iota(panel.dim(-2)), /*reverse=*/false, step);
+}
+
+/// Gauss and Jordan's method, in place and with partial pivoting. Pivots are
+/// chosen in a narrow panel, and reach the rest of the matrix in one product.
 static Elimination eliminate(Tensor a) {
   Dim size = a.dim(-1);
-  auto step = [&](ArrayRef<Tensor> state, ArrayRef<Tensor> index) {
-    Tensor both = state[0], k = index[0], row = rowNumbers(a);
-    Tensor best = argExtreme(Reduction::Max,
-                             where(row >= k, abs(lineAt(both, k, -1)), -1), -2);
-    Tensor chosen = takeAlongAxis(both, best, -2),
-           pivot = lineAt(chosen, k, -1);
-    Tensor scaled = chosen / where(pivot, pivot, 1),
-           exchanged = where(equal(row, best), lineAt(both, k, -2), both);
-    return ScanResult{{where(equal(row, k), scaled,
-                             exchanged - lineAt(exchanged, k, -1) * scaled)},
-                      {where(equal(best, k), pivot, -pivot)}};
-  };
+  int64_t width =
+      std::clamp<int64_t>(size.estimate(), 1, size.estimate() < 256 ? 8 : 24);
+  Dim panels = ceilDiv(size, width), padded = panels * width;
+  Tensor matrix =
+      cropOrPad(cropOrPad(a, -1, 0, padded - size), -2, 0, padded - size);
+  matrix = where(iota(padded) < size, matrix, identityLike(matrix));
 
-  ScanResult done = scan(concat({a, identityLike(a)}, -1), iota(size),
-                         /*reverse=*/false, step);
-  Tensor isSingular = reduceAway(Reduction::Max, !done.outputs[0], 0);
-  return {where(isSingular, NAN, slice(done.state[0], -1, size, size)),
-          squeeze(done.outputs[0], {-2, -1})};
+  auto step = [&](ArrayRef<Tensor> state, ArrayRef<Tensor> number) {
+    Tensor first = number[0] * Dim(width), rows = first + iota(width);
+    ScanResult done =
+        eliminatePanel(gather(state[0], rows, -2), state[1], first);
+    Tensor panel = done.state[0], turns = done.state[1],
+           picked =
+               takeAlongAxis(state[0], moveAxis(done.outputs[0], 0, -1), -1);
+    return ScanResult{
+        {overwrite(matmul(picked, panel) + where(turns >= first, 0, state[0]),
+                   rows, panel, -2),
+         turns},
+        done.outputs};
+  };
+  ScanResult done = scan(
+      {matrix,
+       full({ElementType::I64, a.shape().dropBack(2) | Shape{1, padded}}, -1)},
+      iota(panels), /*reverse=*/false, step);
+  auto byTurn = [&](Tensor stacked) {
+    return slice(mergeAxes(stacked, 0, 2), 0, 0, size);
+  };
+  Tensor columns = moveAxis(byTurn(done.outputs[0]), 0, -1),
+         pivots = byTurn(done.outputs[1]);
+  Tensor inverse =
+      takeAlongAxis(takeAlongAxis(done.state[0], columns, -1),
+                    swapLastAxes(slice(done.state[1], -1, 0, size)), -2);
+  Tensor isSingular = reduceAway(Reduction::Max, !pivots, 0);
+  return {where(reshape(isSingular, isSingular.shape() | Shape{1, 1}), NAN,
+                inverse),
+          pivots};
 }
 
 Tensor graft::invert(Tensor a) {

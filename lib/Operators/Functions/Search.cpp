@@ -47,11 +47,16 @@ Tensor graft::argSort(Tensor x, int64_t axis, Order order, Dim count) {
   // The slice makes the call check that there are so many.
   slice(keys, -1, 0, count);
   Shape rows = keys.shape().dropBack();
+  SmallVector<TensorSpec, 2> results{{ElementType::I64, rows | Shape{count}}};
+  // A heap of the best so far wins where most keys never enter it.
+  bool takesFew = count.estimate() < keys.dim(-1).estimate() / 16;
+  if (!takesFew)
+    results.push_back({ElementType::I64, {4 * keys.dim(-1)}});
   Tensors ranked = runAlgorithm(
-      "rank",
+      takesFew ? "rank" : "sort",
       {keys, sizesAsVector({rows.numElements(), keys.dim(-1), count}),
        flag(isFloat(x.element())), flag(order == Order::Descending)},
-      {{ElementType::I64, rows | Shape{count}}});
+      results);
   return moveAxis(ranked[0], -1, axis);
 }
 

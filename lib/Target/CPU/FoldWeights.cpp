@@ -49,6 +49,12 @@ static DenseSet<Operation *> findExpansions(ArrayRef<Operation *> ops) {
     auto table = dyn_cast<prim::ConstantOp>(op);
     if (table && !table.getValue().isSplat())
       continue;
+    // These two are calls into libm for each element.
+    if (auto unary = dyn_cast<prim::UnaryOp>(op);
+        unary &&
+        llvm::is_contained({prim::UnaryKind::Sin, prim::UnaryKind::Cos},
+                           unary.getKind()))
+      continue;
     if (isa<prim::BroadcastOp>(op) ||
         llvm::all_of(op->getOperands(), [&](Value operand) {
           return expansions.contains(operand.getDefiningOp());

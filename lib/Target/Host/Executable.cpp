@@ -62,6 +62,7 @@ Error Executable::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   GRAFT_PROVIDE(save);
   GRAFT_PROVIDE(set_parameter);
   GRAFT_PROVIDE(skip_grams);
+  GRAFT_PROVIDE(sort);
   GRAFT_PROVIDE(summary);
   GRAFT_PROVIDE(suppress);
   GRAFT_PROVIDE(true_positions);

@@ -28,6 +28,10 @@ void graft_abi1_distinct(void *const *buffers);
 /// `k`. Equal keys keep their order, and NaN comes last.
 void graft_abi1_rank(void *const *buffers);
 
+/// The same by other means, which are faster unless `k` is small. Out: also
+/// `i64 scratch[4 * n]`.
+void graft_abi1_sort(void *const *buffers);
+
 /// Non-maximum suppression. In: `f64 corners[rows, n, 4]`, best first;
 /// `i64 classes[rows, n]`; `i64 counts[rows]`, how many boxes take part;
 /// `i64 sizes[3]`, which are `rows`, `n` and `most`; `f64 limit`; `i64 enough`,
