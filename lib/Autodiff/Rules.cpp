@@ -223,7 +223,7 @@ Tensor Rule::operator()(BinaryOp op) const {
     return dy * (rhs * pow(base, rhs - 1));
   }
   case BinaryKind::Atan2:
-    return dy * ((isLeft ? rhs : -lhs) / (lhs * lhs + rhs * rhs));
+    return dy * ((isLeft ? rhs : -lhs) / hypot(lhs, rhs) / hypot(lhs, rhs));
   case BinaryKind::Replace:
     return isLeft ? full(x.spec(), 0) : dy;
   case BinaryKind::And:

@@ -24,6 +24,9 @@ std::pair<Tensor, Tensor> align(Operand lhs, Operand rhs,
 Tensor onComplex(prim::UnaryKind kind, Tensor z);
 Tensor onComplex(prim::BinaryKind kind, Tensor lhs, Tensor rhs);
 
+/// The product along `axes`, which disappear.
+Tensor multiplyComplex(Tensor z, ArrayRef<int64_t> axes);
+
 /// Applies `move`, which must leave the last axis alone, to the components of
 /// `pairs`.
 inline Tensor onComponents(Tensor pairs, function_ref<Tensor(Tensor)> move) {

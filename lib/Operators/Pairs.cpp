@@ -120,3 +120,15 @@ Tensor facade::onComplex(BinaryKind kind, Tensor lhs, Tensor rhs) {
   Tensor divisor = (c * c + d * d) * scale;
   return makeComplex((a * c + b * d) / divisor, (b * c - a * d) / divisor);
 }
+
+Tensor facade::multiplyComplex(Tensor z, ArrayRef<int64_t> axes) {
+  Ints order(axes);
+  order.append(otherAxes(axes, z.rank()));
+  Tensor factors = mergeAxes(transpose(z, order), 0, std::ssize(axes));
+  return scan(full({z.element(), factors.shape().from(1)}, 1), factors,
+              /*reverse=*/false,
+              [](ArrayRef<Tensor> product, ArrayRef<Tensor> factor) {
+                return ScanResult{{product[0] * factor[0]}, {}};
+              })
+      .state[0];
+}

@@ -27,6 +27,8 @@ Tensor graft::reduce(Reduction reduction, Tensor x, ArrayRef<int64_t> axes) {
     kept[resolved.back()] = 1;
   }
   llvm::sort(resolved);
+  if (isComplex(x.element()) && reduction == Reduction::Product)
+    return reshape(multiplyComplex(x, resolved), kept);
   if (isComplex(x.element()) && reduction == Reduction::Sum)
     return onComponents(
         x, [&](Tensor parts) { return reduce(reduction, parts, resolved); });

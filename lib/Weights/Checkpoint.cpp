@@ -7,7 +7,7 @@
 //   Tensor     { 1: sizes, repeated; 2: type's name; 3: elements }
 //
 // A large tensor is several neighbouring values with one name. `crc_num` and a
-// checksum in ten bytes may follow.
+// big-endian CRC-32 in ten bytes may follow.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,6 +15,8 @@
 
 #include "graft/Support/Messages.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CRC.h"
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/LEB128.h"
 
 #include <cstring>
@@ -126,8 +128,14 @@ Expected<Entries> formats::readCheckpoint(const File &file) {
   constexpr size_t trailerSize = checksumMark.size() + 10;
   StringRef bytes = file->getBuffer(), path = file->getBufferIdentifier();
   if (bytes.size() >= trailerSize &&
-      bytes.take_back(trailerSize).starts_with(checksumMark))
+      bytes.take_back(trailerSize).starts_with(checksumMark)) {
+    uint32_t checksum =
+        llvm::support::endian::read32be(bytes.end() - sizeof checksum);
     bytes = bytes.drop_back(trailerSize);
+    if (llvm::crc32(llvm::arrayRefFromStringRef(bytes)) != checksum)
+      return inputError(
+          path, "this checkpoint is damaged: its checksum does not match");
+  }
 
   std::vector<Value> values;
   try {

@@ -208,3 +208,27 @@ func.func @scatter_c2(%x: tensor<3xf32>, %i: tensor<3xi64>) {
   %y = prim.scatter mul %x, %i, %x axis 0 : (tensor<3xf32>, tensor<3xi64>, tensor<3xf32>) -> tensor<3xf32>
   return
 }
+
+// -----
+
+func.func @reinterpret_c1(%z: tensor<3xcomplex<f32>>) {
+  // expected-error @below {{one type must hold the components of the other, but got c64[3] and f64[3,2]}}
+  %y = prim.reinterpret %z : (tensor<3xcomplex<f32>>) -> tensor<3x2xf64>
+  return
+}
+
+// -----
+
+func.func @kernels_see_no_pairs(%z: tensor<3xcomplex<f32>>) {
+  // expected-error @below {{expected real numbers, but got c64[3]}}
+  %y = prim.binary add %z, %z : tensor<3xcomplex<f32>>
+  return
+}
+
+// -----
+
+func.func @weight_c1() {
+  // expected-error @below {{a weight cannot hold strings, but got str[2]}}
+  %w = prim.weight "w" : tensor<2x!prim.string>
+  return
+}

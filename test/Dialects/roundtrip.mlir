@@ -52,3 +52,14 @@ func.func @sizes_at_run_time(%mask: tensor<8xi1>) {
   prim.measure %count as "found$0" most "relu(n - 1)" : tensor<i64>
   return
 }
+
+// CHECK-LABEL: @pairs_and_effects
+// CHECK: prim.reinterpret %{{.*}} : (tensor<3x!prim.string>) -> tensor<3x2xui64>
+// CHECK: prim.effect once "summary" "loss"(%{{.*}}) : (tensor<3x2xui64>) -> ()
+// CHECK: graft.override_gradient %{{.*}} by %{{.*}}(%{{.*}}) : (
+func.func @pairs_and_effects(%s: tensor<3x!prim.string>, %x: !graft.any) {
+  %parts = prim.reinterpret %s : (tensor<3x!prim.string>) -> tensor<3x2xui64>
+  prim.effect once "summary" "loss"(%parts) : (tensor<3x2xui64>) -> ()
+  %y = graft.override_gradient %x by %x(%x) : (!graft.any, !graft.any, !graft.any) -> !graft.any
+  return
+}

@@ -149,16 +149,41 @@ FAMILIES: dict[str, tuple[Callable[[int], Case], int, float]] = {
     "normalization": (lambda n: primitive("LayerNorm", floats(n, 768), floats(768), floats(768)), 4096, LINEAR),
     "recurrent": (lstm, 32, LINEAR),
     "attention": (attention, 1, LINEAR),
-    "losses": (lambda n: primitive("SoftmaxCrossEntropyWithLogits", floats(n, 1000), np.eye(n, 1000, dtype="f4")), 64, LINEAR),
+    "losses": (
+        lambda n: primitive("SoftmaxCrossEntropyWithLogits", floats(n, 1000), np.eye(n, 1000, dtype="f4")),
+        64,
+        LINEAR,
+    ),
     "CTC": (ctc, 8, LINEAR),
     "optimizers": (adam, 1_000_000, LINEAR),
-    "linear algebra": (lambda n: primitive("MatrixInverse", floats(n, 64, 64) + 20 * np.eye(64, dtype="f4")), 16, LINEAR),
+    "linear algebra": (
+        lambda n: primitive("MatrixInverse", floats(n, 64, 64) + 20 * np.eye(64, dtype="f4")),
+        16,
+        LINEAR,
+    ),
     "one large matrix": (lambda n: primitive("MatrixInverse", floats(n, n) + n * np.eye(n, dtype="f4")), 50, LINEAR**3),
-    "vision": (lambda n: Case("ResizeBilinear", [floats(n, 16, 128, 128)], lambda x: ops.ResizeBilinearV2()(x, (224, 224)), {"size": [224, 224]}), 1, LINEAR),
+    "vision": (
+        lambda n: Case(
+            "ResizeBilinear",
+            [floats(n, 16, 128, 128)],
+            lambda x: ops.ResizeBilinearV2()(x, (224, 224)),
+            {"size": [224, 224]},
+        ),
+        1,
+        LINEAR,
+    ),
     "detection": (suppression, 600, LINEAR**2),
     "FFT": (lambda n: Case("Rfft", [floats(16, n)], ops.rfft, {"fft_length": n}), 4096, N_LOG_N),
-    "audio": (lambda n: Case("AudioSpectrogram", [floats(n, 1)], None, {"window_size": 400, "stride": 160}), 160_000, LINEAR),
-    "random": (lambda n: Case("RandomStandardNormal", [(n,)], ops.StandardNormal(), is_repeatable=False), 100_000, LINEAR),
+    "audio": (
+        lambda n: Case("AudioSpectrogram", [floats(n, 1)], None, {"window_size": 400, "stride": 160}),
+        160_000,
+        LINEAR,
+    ),
+    "random": (
+        lambda n: Case("RandomStandardNormal", [(n,)], ops.StandardNormal(), is_repeatable=False),
+        100_000,
+        LINEAR,
+    ),
     "quantization": (quantization, 1_000_000, LINEAR),
     "lists": (list_item, 4096, LINEAR),
     "text": (grams, 1000, LINEAR),
@@ -243,7 +268,9 @@ def main() -> int:
     ms.set_context(mode=ms.PYNATIVE_MODE, device_target="CPU", runtime_num_threads=1)
     ms.runtime.launch_blocking()
 
-    print("| Family | Operator | graft, ms | Ten times the size | Growth | MindSpore over graft |\n|---|---|---|---|---|---|")
+    print(
+        "| Family | Operator | graft, ms | Ten times the size | Growth | MindSpore over graft |\n|---|---|---|---|---|---|"
+    )
     passed = True
     for family, (make, size, growth) in FAMILIES.items():
         if not re.search(args.pattern, family):
@@ -252,7 +279,9 @@ def main() -> int:
             cases = make(size), make(10 * size)
             (small, small_peer), (large, large_peer) = (measure(args.graft, case, Path(scratch)) for case in cases)
         ratios = "" if math.isnan(small_peer) else f"{small_peer / small:.2f}, {large_peer / large:.2f}"
-        print(f"| {family} | `{cases[0].op}` | {small:.3g} | {large:.3g} | {large / small:.1f} | {ratios} |", flush=True)
+        print(
+            f"| {family} | `{cases[0].op}` | {small:.3g} | {large:.3g} | {large / small:.1f} | {ratios} |", flush=True
+        )
         is_slow = small > MOST_SLOWDOWN * small_peer or large > MOST_SLOWDOWN * large_peer
         passed &= not is_slow and large / small <= MOST_EXCESS_GROWTH * growth
     return int(not passed)

@@ -82,9 +82,10 @@ static CLI::App &addModelCommand(CLI::App &app, const std::string &name,
       ->required()
       ->type_name("FILE");
   command
-      .add_option("--params", request.params,
-                  "The weights: .params, .safetensors, .npz or .json. A later "
-                  "file overrides an earlier one")
+      .add_option(
+          "--params", request.params,
+          "The weights: .params, .ckpt, .safetensors, .npz or .json. A later "
+          "file overrides an earlier one")
       ->allow_extra_args(false)
       ->type_name("FILE");
   addSymbolFlags(command, settings.nnvm);

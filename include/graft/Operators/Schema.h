@@ -224,6 +224,11 @@ public:
   /// Whether the node has the attribute `name`, which may be a `__hint__`.
   bool has(StringRef name) const { return given && given->contains(name); }
 
+  /// Empty if the node does not have it.
+  StringRef textOf(StringRef name) const {
+    return has(name) ? StringRef(given->find(name)->second).trim() : "";
+  }
+
   Input &input(StringRef name) { return inputList.emplace_back(Input{name}); }
   Input &weight(StringRef name) {
     return inputList.emplace_back(Input{name, /*isWeight=*/true});
@@ -286,7 +291,7 @@ private:
     if (!rules.isGiven)
       return rules;
 
-    StringRef text = StringRef(given->find(name)->second).trim();
+    StringRef text = textOf(name);
     if (takesNone && text == "None") {
       field = T();
       return rules;

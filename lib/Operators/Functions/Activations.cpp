@@ -37,7 +37,10 @@ Tensor graft::gelu(Tensor x) {
 Tensor graft::approximateGelu(Tensor x) {
   constexpr double twiceRoot =
       2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return x * sigmoid(x * (twiceRoot + twiceRoot * 0.044715 * (x * x)));
+  // Long before these bounds the sigmoid is 0 or 1, and beyond them the cube
+  // could overflow.
+  Tensor u = clamp(x, -100, 100);
+  return x * sigmoid(u * (twiceRoot + twiceRoot * 0.044715 * (u * u)));
 }
 
 Tensor graft::hardSigmoid(Tensor x) {
@@ -52,8 +55,9 @@ Tensor graft::smoothAbs(Tensor x, double knee) {
 
 // The primitives' own gradient would divide infinity by itself.
 Tensor graft::sigmoid(Tensor x) {
+  if (isComplex(x.element()))
+    return 0.5 + 0.5 * tanh(0.5 * x);
   return withGradient(1 / (1 + exp(-x)), x, [](Tensor cotangent, Tensor y) {
-    y = conjugate(y);
     return cotangent * y * (1 - y);
   });
 }

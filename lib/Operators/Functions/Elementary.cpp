@@ -8,6 +8,8 @@
 using namespace graft;
 
 Tensor graft::sign(Tensor x) {
+  if (isComplex(x.element()))
+    return x / cast(where(x, abs(x), 1), x.element());
   return cast(x > 0, x.element()) - cast(x < 0, x.element());
 }
 
@@ -24,8 +26,12 @@ Tensor graft::flooredRemainder(Tensor lhs, Tensor rhs) {
 }
 
 Tensor graft::flooredQuotient(Tensor lhs, Tensor rhs) {
+  // The quotient itself may round up to a whole number, but the remainder is
+  // exact.
   if (isFloat(lhs.element()))
-    return floor(lhs / rhs);
+    return where(isFinite(lhs / rhs) & isFinite(rhs),
+                 floor((lhs - flooredRemainder(lhs, rhs)) / rhs + 0.5),
+                 floor(lhs / rhs));
   Tensor rest = truncatedRemainder(lhs, rhs);
   return lhs / rhs -
          cast(rest & rhs & notEqual(rest < 0, rhs < 0), lhs.element());
@@ -99,14 +105,14 @@ Tensor graft::cbrt(Tensor x) {
                       [](Tensor dy, Tensor y) { return dy / (3 * y * y); });
 }
 
+Tensor graft::rootOrZero(Tensor x) { return where(x, sqrt(where(x, x, 1)), 0); }
+
 Tensor graft::hypot(Tensor x, Tensor y) {
   // No square of an f32 overflows in f64.
-  return cast(sqrt(square(cast(x, ElementType::F64)) +
-                   square(cast(y, ElementType::F64))),
-              x.element());
+  Tensor squares =
+      square(cast(x, ElementType::F64)) + square(cast(y, ElementType::F64));
+  return cast(rootOrZero(squares), x.element());
 }
-
-Tensor graft::tan(Tensor x) { return sin(x) / cos(x); }
 
 static Tensor otherLeg(Tensor x) { return sqrt((1 - x) * (1 + x)); }
 
@@ -118,6 +124,9 @@ static Tensor turned(Tensor (*hyperbolic)(Tensor), Tensor z) {
   return makeComplex(imaginary, -realPart(image));
 }
 
+Tensor graft::tan(Tensor x) {
+  return isComplex(x.element()) ? turned(tanh, x) : sin(x) / cos(x);
+}
 Tensor graft::asin(Tensor x) {
   return isComplex(x.element()) ? turned(asinh, x) : atan2(x, otherLeg(x));
 }
@@ -129,10 +138,28 @@ Tensor graft::atan(Tensor x) {
   return isComplex(x.element()) ? turned(atanh, x) : atan2(x, 1);
 }
 
-// These forms keep their digits near the zeros, and square nothing large.
+/// Beyond this, `exp(-x)` is lost beside `exp(x)` in any float.
+static constexpr double exponentialRange = 20;
 
-Tensor graft::sinh(Tensor x) { return 0.5 * (expm1(x) - expm1(-x)); }
-Tensor graft::cosh(Tensor x) { return 0.5 * (exp(x) + exp(-x)); }
+/// Half of `exp(x)`, which overflows later than that does.
+static Tensor halfExp(Tensor x) { return 0.5 * exp(x / 2) * exp(x / 2); }
+
+// These forms keep their digits near the zeros, and square nothing large.
+Tensor graft::sinh(Tensor x) {
+  Tensor isFar = abs(realPart(x)) > exponentialRange, near = where(isFar, 0, x);
+  return where(isFar, halfExp(x) - halfExp(-x),
+               0.5 * (expm1(near) - expm1(-near)));
+}
+
+Tensor graft::cosh(Tensor x) { return halfExp(x) + halfExp(-x); }
+
+/// `log1p(excess)`, for an excess that is `2 * size` where that is so large
+/// that it may have overflowed.
+static Tensor logOfSum(Tensor excess, Tensor size) {
+  Tensor isFar = realPart(size) > std::exp(exponentialRange);
+  return where(isFar, log(where(isFar, size, 1)) + std::numbers::ln2,
+               log1p(excess));
+}
 
 Tensor graft::asinh(Tensor x) {
   if (isComplex(x.element())) {
@@ -143,12 +170,13 @@ Tensor graft::asinh(Tensor x) {
   }
   Tensor size = abs(x), inverse = 1 / size;
   return withGradient(
-      sign(x) * log1p(size + size / (inverse + sqrt(1 + square(inverse)))), x,
-      [&](Tensor dy, Tensor) { return dy / sqrt(1 + x * x); });
+      sign(x) *
+          logOfSum(size + size / (inverse + sqrt(1 + square(inverse))), size),
+      x, [&](Tensor dy, Tensor) { return dy / sqrt(1 + x * x); });
 }
 
 Tensor graft::acosh(Tensor x) {
-  return log1p(x - 1 + sqrt(x - 1) * sqrt(x + 1));
+  return logOfSum(x - 1 + sqrt(x - 1) * sqrt(x + 1), x);
 }
 
 Tensor graft::atanh(Tensor x) { return 0.5 * (log1p(x) - log1p(-x)); }

@@ -45,7 +45,7 @@ Tensor graft::triangle(Tensor x, Triangle side, int64_t offset) {
 }
 
 static Tensor asSquare(Tensor a) {
-  require(isFloat(a.element()) && a.rank() >= 2 &&
+  require(isFloat(componentType(a.element())) && a.rank() >= 2 &&
               assumeEqual(a.dim(-1), a.dim(-2)),
           "expected square matrices of floats, but got {0}", a.spec());
   return conform(a, -2, a.dim(-1));
@@ -73,6 +73,7 @@ static Tensor substitute(Tensor a, Triangle side, Tensor b) {
 
 Tensor graft::solveTriangular(Tensor a, Triangle side, Tensor b) {
   a = asSquare(a);
+  require(isFloat(a.element()), "expected real numbers, but got {0}", a.spec());
   Shape rows = a.shape().dropBack();
   b = conform(b, rows | Shape{b.dim(-1)});
   require(b.shape().dropBack() == rows,
@@ -112,10 +113,14 @@ Tensor graft::invertFactored(Tensor lower) {
 
 namespace {
 struct Elimination {
-  /// NaN for a singular matrix.
+  /// For a singular matrix, that of one very near it.
   Tensor inverse;
   /// Along axis 0, with a sign changed for each exchange of rows.
   Tensor pivots;
+  /// Whether each of those is really 0, and was made tiny instead.
+  Tensor areZero;
+
+  Tensor exactPivots() const { return where(areZero, 0, pivots); }
 };
 } // namespace
 
@@ -125,13 +130,17 @@ struct Elimination {
 /// size]` says when each column was picked, or is -1. Gives both, and for each
 /// row its column and its signed pivot.
 static ScanResult eliminatePanel(Tensor panel, Tensor turns, Tensor firstTurn) {
+  double tiny =
+      componentType(panel.element()) == ElementType::F64 ? 1e-30 : 1e-12;
   Tensor row = rowNumbers(panel), column = iota(panel.dim(-1));
   auto step = [&](ArrayRef<Tensor> state, ArrayRef<Tensor> index) {
     Tensor k = index[0], line = lineAt(state[0], k, -2), isFree = state[1] < 0;
     Tensor best = argExtreme(Reduction::Max, where(isFree, abs(line), -1), -1);
     Tensor chosen = takeAlongAxis(state[0], best, -1),
            pivot = lineAt(chosen, k, -2);
-    Tensor factors = where(equal(row, k), 1, chosen) / where(pivot, pivot, 1),
+    Tensor isZero = !pivot;
+    pivot = where(isZero, tiny, pivot);
+    Tensor factors = where(equal(row, k), 1, chosen) / pivot,
            isBest = equal(column, best);
     Tensor exchanges = countTrue(isFree & (column < best), -1);
     return ScanResult{
@@ -140,7 +149,8 @@ static ScanResult eliminatePanel(Tensor panel, Tensor turns, Tensor firstTurn) {
          where(isBest, firstTurn + k, state[1])},
         {squeeze(best, -1),
          squeeze(where(truncatedRemainder(exchanges, 2), -pivot, pivot),
-                 {-2, -1})}};
+                 {-2, -1}),
+         squeeze(isZero, {-2, -1})}};
   };
   return scan({panel, turns}, iota(panel.dim(-2)), /*reverse=*/false, step);
 }
@@ -149,6 +159,10 @@ static ScanResult eliminatePanel(Tensor panel, Tensor turns, Tensor firstTurn) {
 /// chosen in a narrow panel, and reach the rest of the matrix in one product.
 static Elimination eliminate(Tensor a) {
   Dim size = a.dim(-1);
+  if (size == 0) {
+    Tensor none = full({a.element(), Shape{0} | a.shape().dropBack(2)}, 1);
+    return {a, none, !none};
+  }
   int64_t width =
       std::clamp<int64_t>(size.estimate(), 1, size.estimate() < 256 ? 8 : 24);
   Dim panels = ceilDiv(size, width), padded = panels * width;
@@ -181,36 +195,50 @@ static Elimination eliminate(Tensor a) {
   Tensor inverse =
       takeAlongAxis(takeAlongAxis(done.state[0], columns, -1),
                     swapLastAxes(slice(done.state[1], -1, 0, size)), -2);
-  Tensor isSingular = reduceAway(Reduction::Max, !pivots, 0);
-  return {where(reshape(isSingular, isSingular.shape() | Shape{1, 1}), NAN,
-                inverse),
-          pivots};
+  return {inverse, pivots, byTurn(done.outputs[2])};
+}
+
+/// From a number for each matrix to what broadcasts over it.
+static Tensor perMatrix(Tensor x) {
+  return reshape(x, x.shape() | Shape{1, 1});
 }
 
 Tensor graft::invert(Tensor a) {
   a = asSquare(a);
-  return withGradient(eliminate(a).inverse, a, [](Tensor dy, Tensor inverse) {
-    Tensor transposed = swapLastAxes(inverse);
-    return -matmul(matmul(transposed, dy), transposed);
-  });
+  Elimination done = eliminate(a);
+  Tensor isSingular = perMatrix(reduceAway(Reduction::Max, done.areZero, 0));
+  return withGradient(where(isSingular, NAN, done.inverse), a,
+                      [](Tensor dy, Tensor inverse) {
+                        Tensor transposed = conjugate(swapLastAxes(inverse));
+                        return -matmul(matmul(transposed, dy), transposed);
+                      });
 }
 
 /// The gradient of the determinant's logarithm, times `factor` for each matrix.
 static Tensor timesInverse(Tensor factor, Tensor a) {
-  factor = reshape(factor, factor.shape() | Shape{1, 1});
-  return where(factor, factor * swapLastAxes(invert(a)), 0);
+  factor = cast(perMatrix(factor), a.element());
+  return where(factor, factor * conjugate(swapLastAxes(invert(a))), 0);
 }
 
 Tensor graft::determinant(Tensor a) {
   a = asSquare(a);
+  Elimination done = eliminate(a);
   return withGradient(
-      reduceAway(Reduction::Product, eliminate(a).pivots, 0), a,
-      [&](Tensor dy, Tensor value) { return timesInverse(dy * value, a); });
+      reduceAway(Reduction::Product, done.exactPivots(), 0), a,
+      [&](Tensor dy, Tensor value) {
+        // Cofactors are continuous, so for a singular matrix those of its
+        // neighbour serve.
+        Tensor cofactors =
+            perMatrix(reduceAway(Reduction::Product, done.pivots, 0)) *
+            swapLastAxes(done.inverse);
+        return where(perMatrix(value), timesInverse(dy * conjugate(value), a),
+                     perMatrix(dy) * stopGradient(conjugate(cofactors)));
+      });
 }
 
 LogDeterminant graft::logDeterminant(Tensor a) {
   a = asSquare(a);
-  Tensor pivots = eliminate(a).pivots;
+  Tensor pivots = eliminate(a).exactPivots();
   return {reduceAway(Reduction::Product, sign(pivots), 0),
           withGradient(reduceAway(Reduction::Sum, log(abs(pivots)), 0), a,
                        [&](Tensor dy, Tensor) { return timesInverse(dy, a); })};

@@ -70,8 +70,7 @@ Tensor graft::rescale(Tensor x, int64_t axis, Tensor mean, Tensor scale,
 
 /// `size` to the power `p`, with the slope 0 at 0, where it would be infinite.
 static Tensor powerOfSize(Tensor size, double p) {
-  Tensor safe = where(size, size, 1);
-  return where(size, p == 0.5 ? sqrt(safe) : pow(safe, p), 0);
+  return where(size, pow(where(size, size, 1), p), 0);
 }
 
 Tensor graft::norm(Tensor x, ArrayRef<int64_t> axes, double p) {
@@ -82,9 +81,14 @@ Tensor graft::norm(Tensor x, ArrayRef<int64_t> axes, double p) {
                   p == 0 ? cast(notEqual(x, 0), x.element()) : abs(x), axes);
   if (p < 0)
     return pow(reduce(Reduction::Sum, pow(abs(x), p), axes), 1 / p);
-  return powerOfSize(
-      reduce(Reduction::Sum, p == 2 ? x * x : powerOfSize(abs(x), p), axes),
-      1 / p);
+  if (p == 2)
+    return rootOrZero(reduce(Reduction::Sum, x * x, axes));
+  // Scaled, since high powers overflow early.
+  Tensor largest = stopGradient(reduce(Reduction::Max, abs(x), axes)),
+         scale = where(largest & isFinite(largest), largest, 1);
+  return scale * powerOfSize(reduce(Reduction::Sum,
+                                    powerOfSize(abs(x) / scale, p), axes),
+                             1 / p);
 }
 
 Tensor graft::normalizeLocalResponse(Tensor x, int64_t radius, double offset,

@@ -57,7 +57,10 @@ Tensor graft::inverseErf(Tensor x) {
   Tensor middle = 2 / (pi * a) + logarithm / 2;
   Tensor y = sign(wide) * sqrt(sqrt(middle * middle - logarithm / a) - middle);
   for (int step = 0; step < 3; ++step) {
-    Tensor newton = (erf(y) - wide) * halfRootPi * exp(y * y);
+    // Near 1, only the complement still has digits.
+    Tensor residual = where(abs(wide) < 0.5, erf(y) - wide,
+                            sign(wide) * (1 - abs(wide) - erfc(abs(y))));
+    Tensor newton = residual * halfRootPi * exp(y * y);
     y = y - newton / (1 + y * newton);
   }
   return withGradient(

@@ -65,17 +65,24 @@ struct Filled {
 struct ConstantOfShape {
   ElementType element = ElementType::F32;
   Reals value;
+  Ints whole;
 
   void describe(Schema &schema) {
     schema.summary("One number throughout.");
     schema.attr("data_type", element, "The element type").required();
     schema.attr("value", value, "The number").required().entries(1);
+    // Not every integer is a Float.
+    if (isInteger(element))
+      whole =
+          AttributeSyntax<Ints>::parse(schema.textOf("value")).value_or(Ints());
     schema.gradient(Gradient::Zero);
     schema.input("shape");
   }
 
   Tensor build(const Shape &shape) const {
-    return full({element, shape}, value.front());
+    return whole.empty()
+               ? full({element, shape}, value.front())
+               : broadcastTo(cast(integer(whole.front()), element), shape);
   }
 };
 
@@ -95,7 +102,8 @@ struct Steps {
 
   /// The length, if it is known at compile time or follows from named
   /// dimensions.
-  static std::optional<Dim> knownLength(ArrayRef<Datum> given) {
+  static std::optional<Dim> knownLength(ArrayRef<Datum> given,
+                                        ElementType element) {
     Shape sizes;
     Reals reals;
     for (const Datum &each : given) {
@@ -109,7 +117,14 @@ struct Steps {
     if (reals.size() != 3)
       return std::nullopt;
     require(reals[2] != 0, "'delta' must not be 0");
-    double length = std::ceil((reals[1] - reals[0]) / reals[2]);
+    // Tensors round as they would at run time.
+    auto rounded = [&](double value) {
+      return computeType(element) == ElementType::F32 &&
+                     !given[1].getIf<Number>()
+                 ? static_cast<float>(value)
+                 : value;
+    };
+    double length = std::ceil(rounded(rounded(reals[1] - reals[0]) / reals[2]));
     require(length <= TensorSpec::maxBytes, "the range is too long");
     return static_cast<int64_t>(std::max(length, 0.0));
   }
@@ -119,7 +134,7 @@ struct Steps {
     ElementType element = scalars[0].element();
     for (Tensor &each : scalars)
       each = reshape(widen(each), {});
-    std::optional<Dim> known = knownLength({from, to, by});
+    std::optional<Dim> known = knownLength({from, to, by}, element);
     Dim length =
         known ? *known
               : measureUpTo(countSteps(scalars[0], scalars[1], scalars[2]),

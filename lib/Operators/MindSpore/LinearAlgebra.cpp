@@ -19,8 +19,12 @@ static Tensor diagonalPart(Tensor x) {
 }
 
 static Datum signAndLogarithm(Tensor x) {
-  auto [sign, logarithm] = logDeterminant(x);
-  return tupleOf({sign, logarithm});
+  auto [sign, logarithm] = logDeterminant(widen(x));
+  return tupleOf({cast(sign, x.element()), cast(logarithm, x.element())});
+}
+
+static Tensor determinants(Tensor x) {
+  return cast(determinant(widen(x)), x.element());
 }
 
 /// The order of rows after row `i` was exchanged with `pivots[..., i]`, for
@@ -64,12 +68,14 @@ struct Inverse {
 
   void describe(Schema &schema) {
     schema.summary("The inverse of each matrix, or NaN for a singular one.");
-    schema.attr("adjoint", isAdjoint, "Whether it is transposed first");
-    schema.floats("x").ranks(2);
+    schema.attr("adjoint", isAdjoint,
+                "Whether it is transposed and conjugated first");
+    schema.input("x").ranks(2);
   }
 
   Tensor build(Tensor x) const {
-    return invert(isAdjoint ? swapLastAxes(x) : x);
+    return cast(invert(widen(isAdjoint ? conjugate(swapLastAxes(x)) : x)),
+                x.element());
   }
 };
 
@@ -192,9 +198,10 @@ struct Band {
 void mindspore::populateLinearAlgebraOps(OperatorTable &table) {
   table.add<Inverse>("MatrixInverse");
   table.add<CholeskyInverse>("CholeskyInverse");
-  table.add<Simple<determinant, "floats x", "The determinant of each matrix.">>(
-      "MatrixDeterminant");
-  table.add<Simple<signAndLogarithm, "floats x",
+  table.add<Simple<determinants, "x",
+                   "The determinant of each matrix. For a singular one, the "
+                   "gradient is taken to be 0.">>("MatrixDeterminant");
+  table.add<Simple<signAndLogarithm, "x",
                    "The sign of each determinant, and the logarithm of its "
                    "absolute value.">>("LogMatrixDeterminant");
   table.add<Simple<solveFactored, "floats b, floats lu, integers pivots",

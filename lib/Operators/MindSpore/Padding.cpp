@@ -12,19 +12,25 @@ static Tensor padAll(Tensor x, ArrayRef<int64_t> amounts, Border border) {
           x.spec(), spell(amounts));
   Ints low, high;
   for (int64_t axis : allAxes(x)) {
-    int64_t before = amounts[2 * axis], after = amounts[2 * axis + 1];
+    low.push_back(std::max<int64_t>(amounts[2 * axis], 0));
+    high.push_back(std::max<int64_t>(amounts[2 * axis + 1], 0));
+    int64_t widest = std::max(low.back(), high.back());
     bool isMirrored = border == Border::Reflect || border == Border::Symmetric;
-    require(!isMirrored || std::max(before, after) <= 0 ||
-                !provablyLess(x.dim(axis) - (border == Border::Reflect),
-                              std::max(before, after)),
-            "axis {0} of {1} is too short to mirror {2} elements", axis,
-            x.spec(), std::max(before, after));
-    x = cropOrPad(x, axis, std::min<int64_t>(before, 0),
-                  std::min<int64_t>(after, 0));
-    low.push_back(std::max<int64_t>(before, 0));
-    high.push_back(std::max<int64_t>(after, 0));
+    require(
+        !isMirrored || widest == 0 ||
+            !provablyLess(x.dim(axis) - (border == Border::Reflect), widest),
+        "axis {0} of {1} is too short to mirror {2} elements", axis, x.spec(),
+        widest);
   }
-  return extend(x, low, high, border);
+  auto crop = [&](Tensor whole) {
+    for (int64_t axis : allAxes(whole))
+      whole = cropOrPad(whole, axis, amounts[2 * axis] - low[axis],
+                        amounts[2 * axis + 1] - high[axis]);
+    return whole;
+  };
+  // Only what remains comes round, but a mirror shows what is cropped too.
+  return border == Border::Circular ? extend(crop(x), low, high, border)
+                                    : crop(extend(x, low, high, border));
 }
 
 Ints mindspore::flattenPairs(const IntTuples &pairs, StringRef name) {

@@ -39,7 +39,10 @@ struct Reducing {
   }
 
   static Ints axesOf(Tensor x, const Ints &given) {
-    return given.empty() ? allAxes(x) : resolveAxes(x, given);
+    // A scalar counts as having one axis.
+    bool isWhole = given.empty() ||
+                   (x.rank() == 0 && (given == Ints{0} || given == Ints{-1}));
+    return isWhole ? allAxes(x) : resolveAxes(x, given);
   }
 
   Tensor finish(Tensor reduced, ArrayRef<int64_t> axes) const {

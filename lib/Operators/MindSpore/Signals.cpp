@@ -73,7 +73,7 @@ struct Spectrogram {
         realFourierTransform(frames(swapLastAxes(x), 1, size, stride) * window,
                              static_cast<int64_t>(llvm::PowerOf2Ceil(size)));
     Tensor power = square(realPart(spectra)) + square(imaginaryPart(spectra));
-    return isSquared ? power : where(power, sqrt(where(power, power, 1)), 0);
+    return isSquared ? power : rootOrZero(power);
   }
 };
 

@@ -38,8 +38,6 @@ static Tensor convert(const Datum &x, ElementType element) {
 }
 
 static Tensor direction(Tensor x) {
-  if (isComplex(x.element()))
-    return x / cast(where(x, abs(x), 1), x.element());
   return isFloat(x.element()) ? where(isNan(x), x, sign(x)) : sign(x);
 }
 

@@ -21,7 +21,9 @@ static int64_t lanesOf(Value value) {
 }
 
 Type cpu::storageType(MLIRContext *context, ElementType element) {
-  return isFloat(element)
+  // LLVM moves a bf16 through f32, and back by a function that few C libraries
+  // have.
+  return isFloat(element) && element != ElementType::BF16
              ? prim::getElementType(context, element)
              : IntegerType::get(context, 8 * traits(element).bytes);
 }
@@ -37,6 +39,9 @@ Value Arithmetic::fromStorage(Value stored) {
   VectorType type = registerType(lanesOf(stored));
   if (stored.getType() == type)
     return stored;
+  if (element == ElementType::BF16)
+    stored = arith::BitcastOp::create(
+        builder, type.clone(builder.getBF16Type()), stored);
   if (kind == ElementKind::Float)
     return arith::ExtFOp::create(builder, type, stored);
   Value zero =
@@ -49,6 +54,11 @@ Value Arithmetic::toStorage(Value value) {
                               storageType(builder.getContext(), element));
   if (value.getType() == type)
     return value;
+  if (element == ElementType::BF16)
+    return arith::BitcastOp::create(
+        builder, type,
+        arith::TruncFOp::create(builder, type.clone(builder.getBF16Type()),
+                                value));
   if (kind == ElementKind::Float)
     return arith::TruncFOp::create(builder, type, value);
   return arith::ExtUIOp::create(builder, type, value);

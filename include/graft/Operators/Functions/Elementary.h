@@ -15,7 +15,7 @@ inline Tensor asIndex(Tensor x) { return cast(x, ElementType::I64); }
 
 // These take integers too.
 
-/// -1, 0 or 1.
+/// -1, 0 or 1; for complex numbers, their direction.
 Tensor sign(Tensor x);
 Tensor square(Tensor x);
 Tensor clamp(Tensor x, Operand least, Operand greatest);
@@ -43,6 +43,8 @@ Tensor roundHalfAway(Tensor x);
 Tensor roundHalfEven(Tensor x);
 /// Moves `x` towards zero by `amount`, but not past it.
 Tensor shrink(Tensor x, Operand amount);
+/// The square root, with the slope 0 at 0.
+Tensor rootOrZero(Tensor x);
 Tensor cbrt(Tensor x);
 Tensor hypot(Tensor x, Tensor y);
 Tensor tan(Tensor x);
