@@ -268,9 +268,8 @@ def main() -> int:
     ms.set_context(mode=ms.PYNATIVE_MODE, device_target="CPU", runtime_num_threads=1)
     ms.runtime.launch_blocking()
 
-    print(
-        "| Family | Operator | graft, ms | Ten times the size | Growth | MindSpore over graft |\n|---|---|---|---|---|---|"
-    )
+    print("| Family | Operator | graft, ms | Ten times the size | Growth | MindSpore over graft |")
+    print("|---|---|---|---|---|---|")
     passed = True
     for family, (make, size, growth) in FAMILIES.items():
         if not re.search(args.pattern, family):

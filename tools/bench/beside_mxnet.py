@@ -77,9 +77,8 @@ def compare_times(program: str, folder: Path, scratch: Path) -> bool:
     command += ["--threads=1", f"--repeat={repeat * ROUNDS}", "--json"]
     ours = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["median_ms"]
     theirs = min(median(milliseconds(forward) for _ in range(repeat)) for _ in range(ROUNDS))
-    print(
-        f"{folder.name:24}compiles in {seconds:4.1f} s  MXNet {theirs:<10.5g}graft {ours:<10.5g}ms  {theirs / ours:.2f}x"
-    )
+    times = f"MXNet {theirs:<10.5g}graft {ours:<10.5g}ms  {theirs / ours:.2f}x"
+    print(f"{folder.name:24}compiles in {seconds:4.1f} s  {times}")
     return seconds <= MOST_COMPILE_SECONDS and ours <= MOST_SLOWDOWN * theirs
 
 

@@ -128,7 +128,7 @@ struct Elimination {
 /// element in a column that is still free, and clears that column in the other
 /// rows. The row's own place receives what the inverse needs. `turns[..., 1,
 /// size]` says when each column was picked, or is -1. Gives both, and for each
-/// row its column and its signed pivot.
+/// row its column, its signed pivot and whether that was 0.
 static ScanResult eliminatePanel(Tensor panel, Tensor turns, Tensor firstTurn) {
   double tiny =
       componentType(panel.element()) == ElementType::F64 ? 1e-30 : 1e-12;

@@ -198,9 +198,8 @@ struct Band {
 void mindspore::populateLinearAlgebraOps(OperatorTable &table) {
   table.add<Inverse>("MatrixInverse");
   table.add<CholeskyInverse>("CholeskyInverse");
-  table.add<Simple<determinants, "x",
-                   "The determinant of each matrix. For a singular one, the "
-                   "gradient is taken to be 0.">>("MatrixDeterminant");
+  table.add<Simple<determinants, "x", "The determinant of each matrix.">>(
+      "MatrixDeterminant");
   table.add<Simple<signAndLogarithm, "x",
                    "The sign of each determinant, and the logarithm of its "
                    "absolute value.">>("LogMatrixDeterminant");

@@ -7,9 +7,11 @@
 
 #include "ElementEmitter.h"
 
-#include "Host/Ops.h"
 #include "Tiling.h"
 #include "graft/Transforms/Launches.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace graft;
@@ -23,10 +25,18 @@ void ElementEmitter::emitScatter(prim::ScatterOp op, int64_t width) {
       count = prim::shapeOf(op.getIndices()).numElements();
   if (sizes.numElements() == 0)
     return;
-  auto input = dyn_cast<BlockArgument>(storageOf(op.getInput()));
-  bool isInPlace =
-      input && op->getParentOfType<func::FuncOp>().getArgAttr(
-                   input.getArgNumber(), host::HostDialect::inPlaceAttr);
+  // Some launches of a kernel work in place, and those need no copy of the
+  // input.
+  auto addressOf = [&](Value buffer) {
+    return memref::ExtractAlignedPointerAsIndexOp::create(builder, buffer);
+  };
+  Value input = storageOf(op.getInput());
+  Value needsCopy =
+      isa<BlockArgument>(input)
+          ? Value(arith::CmpIOp::create(builder, arith::CmpIPredicate::ne,
+                                        addressOf(buffers.lookup(input)),
+                                        addressOf(resultBuffers.front())))
+          : arith::ConstantIntOp::create(builder, 1, 1);
   Arithmetic math = arithmetic(op);
 
   auto emitColumns = [&](const Index &slab, const Index &column,
@@ -34,11 +44,13 @@ void ElementEmitter::emitScatter(prim::ScatterOp op, int64_t width) {
     auto offsetOf = [&](const Index &row, Dim rowCount) {
       return (slab * rowCount + row) * inner + column;
     };
-    if (!isInPlace)
-      builder.loop(rows, [&](const Index &row) {
-        emitStore(op.getInput(), offsetOf(row, rows), columns,
-                  offsetOf(row, rows));
-      });
+    auto copy = scf::IfOp::create(builder, needsCopy);
+    builder.setInsertionPointToStart(copy.thenBlock());
+    builder.loop(rows, [&](const Index &row) {
+      emitStore(op.getInput(), offsetOf(row, rows), columns,
+                offsetOf(row, rows));
+    });
+    builder.setInsertionPointAfter(copy);
     builder.loop(count, [&](const Index &position) {
       Index target = offsetOf(indexAt(op.getIndices(), position, rows), rows);
       Value update = scoped(columns, [&] {

@@ -24,7 +24,9 @@
 #include "graft/Transforms/Launches.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace graft::host {
 #define GEN_PASS_DEF_BUFFERIZE
@@ -58,7 +60,15 @@ private:
   LogicalResult lower(Operation *op);
   LogicalResult lowerScan(prim::ScanOp op);
   LogicalResult lowerCase(prim::CaseOp op);
+  /// Calls `lowerBranch` to fill each arm of a chain of tests.
+  LogicalResult
+  lowerBranches(prim::CaseOp op,
+                llvm::function_ref<LogicalResult(Block &)> lowerBranch);
   LogicalResult lowerLoop(prim::LoopOp op);
+  /// Lowers a loop's body, or a branch that ends it, and leaves `next` in
+  /// `state`. Those buffers hold `old` until then.
+  LogicalResult lowerStep(Block &block, ValueRange old, ArrayRef<Value> next,
+                          ValueRange state);
   void lowerCall(func::CallOp op);
   void lowerMeasure(prim::MeasureOp op) {
     MeasureOp::create(builder, call, bufferOf(op.getCount()),
@@ -187,6 +197,13 @@ void Bufferizer::lowerCall(func::CallOp op) {
 
 LogicalResult Bufferizer::lowerCase(prim::CaseOp op) {
   SmallVector<Value> targets = buffersOf(op.getResults());
+  return lowerBranches(op, [&](Block &branch) {
+    return lowerBlock(branch, branch.getTerminator()->getOperands(), targets);
+  });
+}
+
+LogicalResult Bufferizer::lowerBranches(
+    prim::CaseOp op, llvm::function_ref<LogicalResult(Block &)> lowerBranch) {
   Value index =
       LoadOp::create(builder, builder.getI64Type(), bufferOf(op.getIndex()));
   OpBuilder::InsertionGuard guard(builder);
@@ -202,9 +219,7 @@ LogicalResult Bufferizer::lowerCase(prim::CaseOp op) {
                                /*withElseRegion=*/true);
       builder.setInsertionPointToStart(test.thenBlock());
     }
-    if (failed(lowerBlock(branch.front(),
-                          branch.front().getTerminator()->getOperands(),
-                          targets)))
+    if (failed(lowerBranch(branch.front())))
       return failure();
     if (test)
       builder.setInsertionPointToStart(test.elseBlock());
@@ -223,20 +238,49 @@ SmallVector<Value> Bufferizer::beginState(ValueRange initial, Block &body,
   return state;
 }
 
+// A loop made from recursion ends in a branch. Each arm advances the state
+// itself, so what an arm leaves alone or updates in place is never copied.
+LogicalResult Bufferizer::lowerStep(Block &block, ValueRange old,
+                                    ArrayRef<Value> next, ValueRange state) {
+  auto ending =
+      dyn_cast_if_present<prim::CaseOp>(block.getTerminator()->getPrevNode());
+  for (auto [before, after] : llvm::zip(old, next))
+    if (storageOf(after).getParentBlock() == &block)
+      tryOverwrite(before, storageOf(after));
+  llvm::SaveAndRestore outerMeasurements(measurements);
+  for (Operation &op : block.without_terminator())
+    if (&op != ending && failed(lower(&op)))
+      return failure();
+  if (!ending) {
+    advanceState(next, state);
+    return success();
+  }
+  return lowerBranches(ending, [&](Block &branch) {
+    IRMapping chosen;
+    chosen.map(ending.getResults(), branch.getTerminator()->getOperands());
+    return lowerStep(
+        branch, old,
+        llvm::map_to_vector(
+            next, [&](Value value) { return chosen.lookupOrDefault(value); }),
+        state);
+  });
+}
+
 LogicalResult Bufferizer::lowerLoop(prim::LoopOp op) {
   Block &body = *op.getBody();
   SmallVector<Value> state = beginState(op.getState(), body, op.getResults());
+  // Whether to go on.
+  state.push_back(AllocOp::create(builder, call, Dim(1), nullptr));
   auto loop = scf::WhileOp::create(builder, TypeRange(), ValueRange());
   OpBuilder::InsertionGuard guard(builder);
   builder.createBlock(&loop.getAfter());
   scf::YieldOp::create(builder);
   builder.createBlock(&loop.getBefore());
-  if (failed(lowerBlock(body, {}, {})))
+  if (failed(lowerStep(body, body.getArguments(),
+                       llvm::to_vector(body.getTerminator()->getOperands()),
+                       state)))
     return failure();
-  ValueRange yielded = body.getTerminator()->getOperands();
-  Value flag =
-      LoadOp::create(builder, builder.getI8Type(), bufferOf(yielded.back()));
-  advanceState(yielded.drop_back(), state);
+  Value flag = LoadOp::create(builder, builder.getI8Type(), state.back());
   scf::ConditionOp::create(
       builder, arith::TruncIOp::create(builder, builder.getI1Type(), flag),
       ValueRange());
@@ -244,7 +288,10 @@ LogicalResult Bufferizer::lowerLoop(prim::LoopOp op) {
 }
 
 void Bufferizer::advanceState(ValueRange next, ValueRange state) {
-  DenseSet<Value> overwritten(state.begin(), state.end());
+  DenseSet<Value> overwritten;
+  for (auto [value, target] : llvm::zip_equal(next, state))
+    if (bufferOf(value) != target)
+      overwritten.insert(target);
   SmallVector<Value> sources;
   for (auto [value, target] : llvm::zip_equal(next, state)) {
     Value source = bufferOf(value);

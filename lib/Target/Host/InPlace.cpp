@@ -31,20 +31,34 @@ static bool isReadInStep(Value argument) {
   return true;
 }
 
+/// Whether `reader` runs before `launch` or never in the same pass through the
+/// block that holds both. Only branches lie between `launch` and that.
+static bool cannotFollow(Operation *reader, Operation *launch) {
+  for (Operation *outer = launch;; outer = outer->getParentOp())
+    if (Operation *peer = outer->getBlock()->findAncestorOpInBlock(*reader))
+      return !outer->isBeforeInBlock(peer);
+}
+
 bool host::allowOverwrite(Value old, Operation *launch,
                           const SymbolTable &symbols) {
   func::FuncOp kernel = kernelOf(launch, symbols);
-  if (!kernel || kernel.isExternal() ||
-      old.getParentBlock() != launch->getBlock())
+  if (!kernel || kernel.isExternal())
     return false;
+  // In an inner loop, the next step would read it again.
+  for (Operation *outer = launch; outer->getBlock() != old.getParentBlock();
+       outer = outer->getParentOp())
+    if (!isa<prim::CaseOp>(outer->getParentOp()))
+      return false;
 
   SmallVector<unsigned> overlapping;
   for (OpOperand *use : readersOf(old)) {
-    Operation *reader =
-        launch->getBlock()->findAncestorOpInBlock(*use->getOwner());
+    Operation *reader = use->getOwner();
+    // A size is measured again after recursion.
+    if (isa<prim::MeasureOp>(reader))
+      return false;
     if (reader == launch
             ? !isReadInStep(kernel.getArgument(use->getOperandNumber()))
-            : launch->isBeforeInBlock(reader))
+            : !cannotFollow(reader, launch))
       return false;
     if (reader == launch)
       overlapping.push_back(use->getOperandNumber());

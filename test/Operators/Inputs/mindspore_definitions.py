@@ -166,3 +166,8 @@ assert run(graph, inputs) == tensor("f32[2,3]", [1, 2, 3, 4, 5, 6])
 # A node's seeds choose its stream.
 draws = [apply("UniformReal", [4], **seeds)["data"] for seeds in ({}, {"seed": 1}, {"seed2": 1}, {"seed": 1})]
 assert draws[1] == draws[3] and len(set(map(tuple, draws))) == 3
+
+# One kernel serves both scatters, though only the second may work in place.
+given = {"x": tensor("[3]", [1, 2, 3]), "i": tensor("i32[1,1]", 1), "u": tensor("[1]", 10)}
+twice = node("a", "TensorScatterAdd", "x", "i", "u"), node("b", "TensorScatterAdd", "a", "i", "u")
+assert run(*program(given, *twice, node("y", "Neg", "b")))["data"] == [-1, -22, -3]
