@@ -139,7 +139,7 @@ FAMILIES: dict[str, tuple[Callable[[int], Case], int, float]] = {
     "running totals": (lambda n: primitive("CumSum", floats(n, 1024), 1), 128, LINEAR),
     "shapes": (lambda n: primitive("Transpose", floats(n, 64, 56, 56), (0, 2, 3, 1)), 32, LINEAR),
     "indexing": (lambda n: primitive("Gather", floats(30000, 256), integers(30000, n), 0), 16384, LINEAR),
-    "scatter": (lambda n: primitive("UnsortedSegmentSum", floats(n, 128), integers(n // 4, n), n // 4), 32768, LINEAR),
+    "scatter": (lambda n: primitive("UnsortedSegmentSum", floats(n, 128), integers(n // 4, n), n // 4), 131072, LINEAR),
     "sorting": (lambda n: primitive("Sort", floats(n)), 100_000, N_LOG_N),
     "convolution": (
         lambda n: primitive("Conv2D", floats(n, 64, 56, 56), floats(64, 64, 3, 3), out_channel=64, kernel_size=3),
@@ -155,7 +155,7 @@ FAMILIES: dict[str, tuple[Callable[[int], Case], int, float]] = {
         LINEAR,
     ),
     "CTC": (ctc, 8, LINEAR),
-    "optimizers": (adam, 1_000_000, LINEAR),
+    "optimizers": (adam, 4_000_000, LINEAR),
     "linear algebra": (
         lambda n: primitive("MatrixInverse", floats(n, 64, 64) + 20 * np.eye(64, dtype="f4")),
         16,
