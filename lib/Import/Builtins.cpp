@@ -10,6 +10,7 @@
 #include "Graft/Ops.h"
 #include "graft/Operators/MindSpore.h"
 #include "graft/Operators/Node.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace mlir;

@@ -3,6 +3,7 @@
 #include "graft/Weights/TensorData.h"
 
 #include "graft/Support/Messages.h"
+#include "llvm/Support/Alignment.h"
 
 #include <cstdlib>
 #include <cstring>

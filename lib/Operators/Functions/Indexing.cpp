@@ -2,6 +2,8 @@
 
 #include "graft/Operators/Functions.h"
 
+#include <cmath>
+
 using namespace graft;
 
 Tensor graft::ravel(ArrayRef<Tensor> coordinates, const Shape &shape) {

@@ -7,6 +7,8 @@
 
 #include "graft/Operators/Functions.h"
 
+#include <cmath>
+
 using namespace graft;
 
 Tensor graft::diagonalNumbers(Dim rows, Dim columns) {

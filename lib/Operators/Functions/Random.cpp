@@ -11,6 +11,8 @@
 #include "graft/Operators/Gradients.h"
 #include "llvm/ADT/APFloat.h"
 
+#include <cmath>
+
 using namespace graft;
 
 static Tensor word(uint64_t value) {

@@ -82,7 +82,7 @@ Runs graft::sortIntoRuns(Tensor keys) {
   Tensor order = argSort(keys, 0, Order::Ascending, keys.dim(0)),
          sorted = gather(keys, order, 0), positions = iota(keys.dim(0));
   Tensor isFirst =
-      !positions | notEqual(sorted, gather(sorted, positions - 1, 0));
+      equal(positions, 0) | notEqual(sorted, gather(sorted, positions - 1, 0));
   return {order, isFirst, cumulative(Reduction::Sum, asIndex(isFirst), 0) - 1};
 }
 

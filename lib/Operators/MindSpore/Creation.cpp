@@ -7,9 +7,15 @@
 using namespace graft;
 using namespace graft::mindspore;
 
+static Tensor filledWith(const TensorSpec &spec, double value) {
+  require(value == 0 || spec.element != ElementType::Str,
+          "a Number cannot stand for a string");
+  return full(spec, value);
+}
+
 template <int Value>
 static Tensor fullLike(Tensor x) {
-  return full(x.spec(), Value);
+  return filledWith(x.spec(), Value);
 }
 
 static Tensor fill(ElementType element, const Shape &shape,
@@ -58,7 +64,7 @@ struct Filled {
   }
 
   static Tensor build(const Shape &shape, std::optional<ElementType> element) {
-    return full({element.value_or(ElementType::F32), shape}, Value);
+    return filledWith({element.value_or(ElementType::F32), shape}, Value);
   }
 };
 
@@ -81,7 +87,7 @@ struct ConstantOfShape {
 
   Tensor build(const Shape &shape) const {
     return whole.empty()
-               ? full({element, shape}, value.front())
+               ? filledWith({element, shape}, value.front())
                : broadcastTo(cast(integer(whole.front()), element), shape);
   }
 };

@@ -57,8 +57,9 @@ struct Resizing {
       return gather(x, nearest(position), axis);
     int reach = method == Method::Cubic ? 2 : 1;
     Tensor taps = floor(position) +
-                  expandDims(
-                      cast(iota(2 * reach), ElementType::F64) + (1 - reach), 1),
+                  expandDims(cast(iota(Dim(reach) * 2), ElementType::F64) +
+                                 (1 - reach),
+                             1),
            weights = weightAt(abs(taps - position));
     if (excludesOutside) {
       weights = where((taps >= 0) & (taps < x.dim(axis)), weights, 0);

@@ -47,6 +47,7 @@ refuses("expected real numbers, but got c64[2]", "Sort", "c64[2]")
 refuses("expected real numbers, but got c64[2]", "Erf", "c64[2]")
 refuses("expected real numbers, but got str[1]", "Add", TEXT, TEXT)
 refuses("no element type holds both str and f32", "Select", "bool[1]", TEXT, "[1]")
+refuses("a Number cannot stand for a string", "OnesLike", TEXT)
 refuses("a Number cannot stand for a string", "Select", "bool[1]", TEXT, 1)
 refuses("the parts of complex numbers must hold f32 or f64, but got f16[2]", "Complex", "f16[2]", "f16[2]")
 
