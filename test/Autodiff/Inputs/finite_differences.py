@@ -93,6 +93,17 @@ SCAN = """
   }}
   %spread = prim.broadcast %last axes [1] : (T0) -> R
   %y = prim.binary mul %ys, %spread : R"""
+# The branch keeps the reinterpretations from folding each other away.
+CHOICE_OF_COMPLEX = """
+  %a = prim.reinterpret %x0 : (R) -> tensor<3xcomplex<f64>>
+  %b = prim.reinterpret %x1 : (R) -> tensor<3xcomplex<f64>>
+  %n = prim.cast %x2 : (T2) -> tensor<i64>
+  %z = prim.case %n : (tensor<i64>) -> tensor<3xcomplex<f64>> {
+    prim.yield %a : tensor<3xcomplex<f64>>
+  }, {
+    prim.yield %b : tensor<3xcomplex<f64>>
+  }
+  %y = prim.reinterpret %z : (tensor<3xcomplex<f64>>) -> R"""
 POWER = """
 func.func private @power(%x: R, %n: tensor<i64>) -> R {
   %y = prim.case %n : (tensor<i64>) -> R {
@@ -109,7 +120,7 @@ func.func private @power(%x: R, %n: tensor<i64>) -> R {
 
 
 def all_cases():
-    for kind in ["neg", "abs", "floor", "exp", "expm1", "sin", "cos", "tanh", "erf"]:
+    for kind in ["neg", "abs", "floor", "exp", "expm1", "sin", "cos", "tanh", "erf", "erfc"]:
         yield case([[5]], [5], f"%y = prim.unary {kind} %x0 : R")
     for kind in ["sqrt", "log", "log1p"]:
         yield case([[5]], [5], f"%p = prim.unary exp %x0 : R\n%y = prim.unary {kind} %p : R")
@@ -123,11 +134,12 @@ def all_cases():
     yield simple([[3, 1]], [2, 3, 4, 1], "broadcast %x0 axes [1, 3]")
     yield simple([[2, 6]], [4, 3], "reshape %x0")
     yield simple([[2, 3, 4]], [3, 4, 2], "transpose %x0 [1, 2, 0]")
+    yield case([[3, 2], [3, 2], []], [3, 2], CHOICE_OF_COMPLEX)
     yield simple([[7, 8, 3]], [3, 2, 1], "slice %x0 starts [1, 6, 2] strides [2, -3, -1]")
     yield simple([[2, 3], []], [5, 4], "pad %x0 with %x1 low [1, 0] high [2, 1]")
     yield simple([[2, 1], [2, 3]], [2, 4], "concat %x0, %x1 axis 1")
     yield case([[2, 3, 37]], [2, 2, 2, 37], INDICES + "%y = prim.gather %x0, %i axis 1 : (T0, tensor<2x2xi64>) -> R")
-    for kind in ["add", "max", "min"]:
+    for kind in ["add", "max", "min", "replace"]:
         scatter = f"%y = prim.scatter {kind} %x0, %i, %x1 axis 1 : (R, tensor<2x2xi64>, T1) -> R"
         yield case([[2, 3], [2, 2, 2]], [2, 3], INDICES + scatter)
     for kind in ["add", "mul", "max", "min"]:
