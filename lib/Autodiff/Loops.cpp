@@ -194,10 +194,9 @@ void Sweep::visit(prim::LoopOp op) {
 
   Values forward = joined(op.getState(), captures),
          targets = select(forward, wanted);
-  auto [counted, steps] = countSteps(builder, op);
+  auto [counted, count] = countSteps(builder, op);
   if (counted != op)
     markReplayed(*counted.getBody());
-  Value count = steps;
   Values finalGradients = gradientsOf(select(op.getResults(), carried));
   Values arguments =
       joined(forward, count, finalGradients,

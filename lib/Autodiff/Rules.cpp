@@ -222,8 +222,10 @@ Tensor Rule::operator()(BinaryOp op) const {
     Tensor base = where(isZero * equal(rhs, 0), 1, lhs);
     return dy * (rhs * pow(base, rhs - 1));
   }
-  case BinaryKind::Atan2:
-    return dy * ((isLeft ? rhs : -lhs) / hypot(lhs, rhs) / hypot(lhs, rhs));
+  case BinaryKind::Atan2: {
+    Tensor radius = hypot(lhs, rhs);
+    return dy * ((isLeft ? rhs : -lhs) / radius / radius);
+  }
   case BinaryKind::Replace:
     return isLeft ? full(x.spec(), 0) : dy;
   case BinaryKind::And:

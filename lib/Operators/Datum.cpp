@@ -73,6 +73,10 @@ Tensor Datum::to() const {
                            : expect<Tensor>("a tensor");
 }
 
+Tensor Datum::tensorOrNumber() const {
+  return getIf<Number>() ? getIf<Number>()->toTensor() : to<Tensor>();
+}
+
 template <>
 Tensors Datum::to() const {
   return llvm::map_to_vector<4>(

@@ -59,8 +59,7 @@ static Tensor vectorOf(ArrayRef<Datum> parts) {
   if (sizes.size() == parts.size())
     return sizesAsVector(sizes);
   for (const Datum &part : parts)
-    scalars.push_back(part.getIf<Number>() ? part.to<Number>().toTensor()
-                                           : part.to<Tensor>());
+    scalars.push_back(part.tensorOrNumber());
   return stack(scalars, 0);
 }
 

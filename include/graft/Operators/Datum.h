@@ -78,6 +78,9 @@ public:
   template <typename T>
   T to() const;
 
+  /// A tensor, or a number as one of rank 0.
+  Tensor tensorOrNumber() const;
+
   StringRef getSpelling() const { return spelling; }
 
 private:

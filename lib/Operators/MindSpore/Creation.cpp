@@ -113,8 +113,7 @@ struct Steps {
     Shape sizes;
     Reals reals;
     for (const Datum &each : given) {
-      Tensor scalar = each.getIf<Number>() ? each.to<Number>().toTensor()
-                                           : each.to<Tensor>();
+      Tensor scalar = each.tensorOrNumber();
       sizes.append(knownSizes(scalar).value_or(Shape()));
       reals.append(constantElements(scalar));
     }

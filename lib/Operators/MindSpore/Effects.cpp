@@ -20,11 +20,6 @@ static Tensor excerptOf(Tensor x, int64_t count) {
   return cast(x, isFloat(x.element()) ? ElementType::F64 : ElementType::I64);
 }
 
-static Tensor tensorOf(const Datum &value) {
-  return value.getIf<Number>() ? value.to<Number>().toTensor()
-                               : value.to<Tensor>();
-}
-
 namespace {
 struct TalksToApp {
   static void describeEffect(Schema &schema, StringRef summary) {
@@ -61,7 +56,7 @@ struct Assert : TalksToApp {
               text += ": " + part.to<std::string>();
               continue;
             }
-            Tensor excerpt = excerptOf(tensorOf(part), shown);
+            Tensor excerpt = excerptOf(part.tensorOrNumber(), shown);
             inputs.append({describeForEffect(excerpt.spec()), excerpt});
           }
           inputs.insert(inputs.begin(), integer(std::ssize(inputs) / 2));
@@ -82,7 +77,7 @@ struct Summary : TalksToApp {
   }
 
   static Datum build(const std::string &tag, const Datum &value) {
-    Tensor tensor = tensorOf(value);
+    Tensor tensor = value.tensorOrNumber();
     runEffect("summary", tag, {describeForEffect(tensor.spec()), tensor}, {},
               Repetition::Forbidden);
     return {Datum::None()};

@@ -5,10 +5,6 @@
 using namespace graft;
 using namespace graft::mindspore;
 
-static Tensor takeMean(Tensor x, ArrayRef<int64_t> axes) {
-  return mean(x, axes);
-}
-
 template <Reduction Kind>
 static Tensor plain(Tensor x, ArrayRef<int64_t> axes) {
   return reduce(Kind, x, axes);
@@ -78,7 +74,7 @@ struct Reduce : Reducing {
 };
 
 struct ReduceByMode : Reducing {
-  Reducer function = takeMean;
+  Reducer function = mean;
   bool isToEnd = false;
   double factor = 1;
 
@@ -87,7 +83,7 @@ struct ReduceByMode : Reducing {
     schema.summary("MindSpore Lite's reduction along some axes.");
     describeKeeping(schema);
     schema.choice("mode", function, "Which; ASUM sums magnitudes",
-                  {{"MEAN", takeMean},
+                  {{"MEAN", mean},
                    {"MAX", plain<Max>},
                    {"MIN", plain<Min>},
                    {"PROD", plain<Product>},
@@ -232,7 +228,7 @@ void mindspore::populateReductionOps(OperatorTable &table) {
   table.add<
       Reduce<plain<Sum>, "The sum along some axes, in the same element type.">>(
       "ReduceSum");
-  table.add<Reduce<takeMean, "The mean along some axes.">>("ReduceMean");
+  table.add<Reduce<mean, "The mean along some axes.">>("ReduceMean");
   table.add<Reduce<plain<Product>, "The product along some axes.">>(
       "ReduceProd");
   table.add<

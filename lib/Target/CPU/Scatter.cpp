@@ -34,7 +34,7 @@ void ElementEmitter::emitScatter(prim::ScatterOp op, int64_t width) {
   Value needsCopy =
       isa<BlockArgument>(input)
           ? Value(arith::CmpIOp::create(builder, arith::CmpIPredicate::ne,
-                                        addressOf(buffers.lookup(input)),
+                                        addressOf(bufferOf(input)),
                                         addressOf(resultBuffers.front())))
           : arith::ConstantIntOp::create(builder, 1, 1);
   Arithmetic math = arithmetic(op);
