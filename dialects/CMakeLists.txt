@@ -3,6 +3,8 @@ function(graft_dialect name namespace)
   graft_tablegen(${name}/Ops.td
     ${name}/Dialect.h.inc "-gen-dialect-decls -dialect=${namespace}"
     ${name}/Dialect.cpp.inc "-gen-dialect-defs -dialect=${namespace}"
+    ${name}/Attributes.h.inc "-gen-attrdef-decls -attrdefs-dialect=${namespace}"
+    ${name}/Attributes.cpp.inc "-gen-attrdef-defs -attrdefs-dialect=${namespace}"
     ${name}/Types.h.inc "-gen-typedef-decls -typedefs-dialect=${namespace}"
     ${name}/Types.cpp.inc "-gen-typedef-defs -typedefs-dialect=${namespace}"
     ${name}/Ops.h.inc -gen-op-decls
@@ -11,8 +13,6 @@ function(graft_dialect name namespace)
 endfunction()
 
 graft_tablegen(Prim/Base.td
-  Prim/Attributes.h.inc "-gen-attrdef-decls -attrdefs-dialect=prim"
-  Prim/Attributes.cpp.inc "-gen-attrdef-defs -attrdefs-dialect=prim"
   Prim/Enums.h.inc -gen-enum-decls
   Prim/Enums.cpp.inc -gen-enum-defs)
 graft_tablegen(Graft/Types.td
@@ -29,7 +29,6 @@ graft_dialect(Prim prim
   Prim/Folders.cpp
   Prim/Marks.cpp
   Prim/Regions.cpp
- 
   Prim/ShapeRules.cpp
   Prim/TensorTypes.cpp
 

@@ -24,6 +24,7 @@ add_library(graft_rt STATIC
   src/effects/text_store.c
   src/error.c
   src/instance.c
+  src/launch.c
   src/safetensors.c
   src/sizes.c
   src/stack.c

@@ -1,4 +1,4 @@
 find_package(CLI11 2.1 REQUIRED)
 
-graft_program(graft graft/Commands.cpp graft/SymbolFlags.cpp graft/graft.cpp LINK GraftDriver CLI11::CLI11)
+graft_program(graft graft/Bench.cpp graft/Commands.cpp graft/SymbolFlags.cpp graft/graft.cpp LINK GraftDriver CLI11::CLI11)
 graft_program(graft-opt graft-opt/graft-opt.cpp LINK GraftDriver MLIROptLib)

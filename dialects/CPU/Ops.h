@@ -7,6 +7,10 @@
 
 #include "CPU/Dialect.h.inc"
 
+namespace graft::cpu {
+bool isMatrix(mlir::Attribute attribute);
+} // namespace graft::cpu
+
 #define GET_OP_CLASSES
 #include "CPU/Ops.h.inc"
 

@@ -35,6 +35,17 @@ std::string graft::nodePrefix(Location loc) {
          (op ? " (" + printable(op.getName()) + "): " : ": ");
 }
 
+std::vector<std::string> graft::nodeNames(Location loc) {
+  llvm::SetVector<StringRef> names;
+  loc->walk([&](Location inner) {
+    auto node = dyn_cast<NameLoc>(inner);
+    if (node)
+      names.insert(node.getName());
+    return node ? WalkResult::skip() : WalkResult::advance();
+  });
+  return {names.begin(), names.end()};
+}
+
 static Location verbatimLoc(MLIRContext *context) {
   return NameLoc::get(StringAttr::get(context, "verbatim"));
 }

@@ -27,6 +27,9 @@ mlir::Location withOperator(mlir::Location loc, StringRef op);
 /// `.
 std::string nodePrefix(mlir::Location loc);
 
+/// The names of all the nodes in `loc`, each once.
+std::vector<std::string> nodeNames(mlir::Location loc);
+
 /// Passes on an error that already says where it is.
 mlir::LogicalResult emitVerbatim(mlir::MLIRContext *context, Error error);
 

@@ -16,6 +16,9 @@ using graft::prim::printSize; // NOLINT(misc-unused-using-decls)
 
 #include "Host/Dialect.cpp.inc"
 
+#define GET_ATTRDEF_CLASSES
+#include "Host/Attributes.cpp.inc"
+
 #define GET_TYPEDEF_CLASSES
 #include "Host/Types.cpp.inc"
 
@@ -23,6 +26,10 @@ using graft::prim::printSize; // NOLINT(misc-unused-using-decls)
 #include "Host/Ops.cpp.inc"
 
 void HostDialect::initialize() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "Host/Attributes.cpp.inc"
+      >();
   addTypes<
 #define GET_TYPEDEF_LIST
 #include "Host/Types.cpp.inc"

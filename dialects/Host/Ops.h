@@ -14,6 +14,9 @@
 
 #include "Host/Dialect.h.inc"
 
+#define GET_ATTRDEF_CLASSES
+#include "Host/Attributes.h.inc"
+
 #define GET_TYPEDEF_CLASSES
 #include "Host/Types.h.inc"
 

@@ -21,6 +21,7 @@ def Host_Dialect : Dialect {
     at all. All sizes and offsets are in bytes.
   }];
   let dependentDialects = ["::graft::prim::PrimDialect"];
+  let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
   let extraClassDeclaration = [{
     /// On an entry: its type in the graph, with one result.
@@ -38,9 +39,26 @@ def Host_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral entryPrefix = "entry.";
     /// On a generated kernel: into how many independent tasks it divides, as a `#prim.dim`.
     static constexpr ::llvm::StringLiteral tasksAttr = "host.tasks";
+    /// On a generated kernel: its `#host.work`.
+    static constexpr ::llvm::StringLiteral workAttr = "host.work";
+    /// On a generated kernel with scratch memory: how many tasks that has room for. After the task, such a kernel
+    /// takes the other two arguments of the runtime's `graft_kernel`.
+    static constexpr ::llvm::StringLiteral slotsAttr = "host.slots";
+    /// On a generated kernel: it runs with denormal numbers treated as zero.
+    static constexpr ::llvm::StringLiteral flushesAttr = "host.flushes";
+    /// On a generated kernel: every other launch runs its tasks backwards.
+    static constexpr ::llvm::StringLiteral alternatesAttr = "host.alternates";
     /// On a kernel's argument: it may be the buffer of a result.
     static constexpr ::llvm::StringLiteral inPlaceAttr = "host.in_place";
   }];
+}
+
+def Host_WorkAttr : AttrDef<Host_Dialect, "Work"> {
+  let mnemonic = "work";
+  let summary = "what a profile says of a kernel: see `host::Step`";
+  let parameters = (ins "::mlir::StringAttr":$summary, "::graft::prim::DimAttr":$operations,
+                        "::graft::prim::DimAttr":$bytes);
+  let assemblyFormat = "`<` params `>`";
 }
 
 def Host_CallType : TypeDef<Host_Dialect, "Call"> {

@@ -72,7 +72,9 @@ bool prim::hasNamedSizes(Operation *op) {
                  llvm::any_of(inner->getResultTypes(), isNamed) ||
                  llvm::any_of(inner->getAttrs(), [](NamedAttribute attribute) {
                    auto sizes = dyn_cast<DimsAttr>(attribute.getValue());
-                   return sizes && !Shape(sizes.getDims()).isFixed();
+                   auto size = dyn_cast<DimAttr>(attribute.getValue());
+                   return (sizes && !Shape(sizes.getDims()).isFixed()) ||
+                          (size && !size.getDim().isFixed());
                  });
     return found ? WalkResult::interrupt() : WalkResult::advance();
   };

@@ -22,3 +22,16 @@ Location prim::withMark(Location loc, Mark mark) {
                        marked ? marked.getLocations() : ArrayRef(loc),
                        StringAttr::get(loc.getContext(), spelling(mark)));
 }
+
+Location prim::joinLocations(ArrayRef<Location> parts) {
+  SmallVector<Location> unmarked;
+  for (Location part : parts) {
+    auto fused = dyn_cast<FusedLoc>(part);
+    llvm::append_range(unmarked, fused ? fused.getLocations() : ArrayRef(part));
+  }
+  Location joined = FusedLoc::get(parts.front().getContext(), unmarked);
+  return llvm::any_of(
+             parts, [](Location part) { return hasMark(part, Mark::Backward); })
+             ? withMark(joined, Mark::Backward)
+             : joined;
+}

@@ -25,6 +25,10 @@ bool hasMark(mlir::Location loc, Mark mark);
 /// `loc` with `mark` in the place of any that it has.
 mlir::Location withMark(mlir::Location loc, Mark mark);
 
+/// The location of what does the work of all `parts`. It belongs to the
+/// backward pass if any of them does.
+mlir::Location joinLocations(llvm::ArrayRef<mlir::Location> parts);
+
 } // namespace graft::prim
 
 #endif // GRAFT_DIALECTS_PRIM_MARKS_H

@@ -305,6 +305,28 @@ def Prim_ConcatOp : Prim_InferredOp<"concat", [Fusible<"Assemble", "Once">]> {
   let hasFolder = 1;
 }
 
+def Prim_InsertOp : Prim_TensorOp<"insert", [Fusible<"Assemble", "Once">]> {
+  let summary = "One step of a concatenation that is built in place";
+  let description = [{
+    The result is `base`, with `part` in the place of the slice from `start` on
+    along `axis`. Without `base`, its other elements are undefined. Only
+    `split-concats` makes this op, so it has no gradient.
+
+    Constraints:
+    - (C1) The types of `part` and the result differ only along `axis`, where
+      the part lies within the result.
+    - (C2) `base` has the result's type.
+
+    ```mlir
+    %half = prim.insert %x axis 0 start 0 : (tensor<2xf32>) -> tensor<5xf32>
+    %z = prim.insert %y into %half axis 0 start 2 : (tensor<3xf32>, tensor<5xf32>) -> tensor<5xf32>
+    ```
+  }];
+  let arguments = (ins Prim_Tensor:$part, Optional<Prim_Tensor>:$base, I64Attr:$axis, Prim_DimAttr:$start);
+  let assemblyFormat = "$part (`into` $base^)? `axis` $axis `start` custom<Size>($start)" # typeSuffix;
+  let hasVerifier = 1;
+}
+
 def Prim_GatherOp : Prim_InferredOp<"gather", [Fusible<"Map", "Repeated">]> {
   let summary = "Picks slices along an axis";
   let description = [{

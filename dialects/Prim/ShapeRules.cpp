@@ -434,3 +434,19 @@ LogicalResult ConvFilterGradOp::verify() {
   return checkOperand(getLoc(), "the cotangent", getCotangent(),
                       convolved); // (C1)
 }
+
+LogicalResult InsertOp::verify() {
+  TensorSpec whole = specOf(getType()), part = specOf(getPart()), grown = part;
+  uint64_t axis = getAxis();
+  if (axis < part.shape.size() && axis < whole.shape.size())
+    grown.shape[axis] = whole.shape[axis];
+  if (axis >= part.shape.size() || grown != whole ||
+      provablyLess(getStart(), 0) ||
+      provablyLess(whole.shape[axis], getStart() + part.shape[axis])) // (C1)
+    return emitOpError(formatv("cannot put {0} into {1} at {2} along axis {3}",
+                               part, whole, getStart(), axis));
+  if (getBase() && getBase().getType() != getType()) // (C2)
+    return emitOpError(formatv("must have a base of type {0}, but got {1}",
+                               whole, specOf(getBase())));
+  return success();
+}

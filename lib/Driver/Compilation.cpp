@@ -23,6 +23,9 @@ static constexpr StringRef nameAttr = "graft.model";
 static constexpr StringRef tripleAttr = "graft.triple";
 static constexpr StringRef cpuAttr = "graft.cpu";
 static constexpr StringRef optimizeAttr = "graft.optimize";
+static constexpr StringRef strictAttr = "graft.strict";
+static constexpr StringRef smallAttr = "graft.small";
+static constexpr StringRef halvesAttr = "graft.halves_weights";
 static constexpr StringRef depthAttr = "graft.max_depth";
 static constexpr StringRef recomputeAttr = "graft.recompute";
 static constexpr StringRef genericAttr = "graft.generic";
@@ -224,11 +227,18 @@ Error Compilation::applySettings(const Settings &settings) {
                       "the model's name must be a free C identifier, but got " +
                           quote(name));
 
-  if (settings.optimize)
-    (*module)->setAttr(optimizeAttr,
-                       mlir::BoolAttr::get(context.get(), *settings.optimize));
-  if (auto recorded = (*module)->getAttrOfType<mlir::BoolAttr>(optimizeAttr))
-    options.optimize = recorded.getValue();
+  auto chooseFlag = [&](StringRef attribute, std::optional<bool> given,
+                        bool &flag) {
+    if (given)
+      (*module)->setAttr(attribute, mlir::BoolAttr::get(context.get(), *given));
+    if (auto recorded = (*module)->getAttrOfType<mlir::BoolAttr>(attribute))
+      flag = recorded.getValue();
+  };
+  chooseFlag(optimizeAttr, settings.optimize, options.optimize);
+  chooseFlag(strictAttr, settings.isStrict, options.isStrict);
+  chooseFlag(smallAttr, settings.isSmall, options.isSmall);
+  chooseFlag(halvesAttr, settings.halvesWeights, options.halvesWeights);
+  profiles = settings.profile;
   if (settings.maxDepth)
     (*module)->setAttr(depthAttr, mlir::Builder(*module).getI64IntegerAttr(
                                       *settings.maxDepth));
@@ -243,7 +253,7 @@ Error Compilation::applySettings(const Settings &settings) {
       choose(tripleAttr, settings.triple), choose(cpuAttr, settings.cpu));
   if (!chosen)
     return chosen.takeError();
-  machine = std::make_unique<host::Machine>(std::move(*chosen));
+  machine = std::make_shared<host::Machine>(std::move(*chosen));
   return Error::success();
 }
 

@@ -115,12 +115,16 @@ Compilation::load(StringRef entry, const NamedTensors &inputs,
     return inputError("graft", "code for another --triple cannot run here");
   if (Error error = runThrough(Phase::Object))
     return error;
+  std::vector<host::Step> steps;
+  if (profiles)
+    steps = host::instrument(*module);
   Expected<host::Program> program = host::Program::create(
       *module, name, *machine, std::exchange(weights, {}));
   if (!program)
     return program.takeError();
 
-  Loaded loaded{program->getInterface(), {}, nullptr, sources};
+  Loaded loaded{program->getInterface(), {},     nullptr, sources,
+                std::move(steps),        machine};
   if (Error error = findEntry(loaded.interface, entry).moveInto(loaded.entry))
     return error;
   auto dimensions = llvm::map_to_vector(

@@ -45,20 +45,28 @@ static void addCleanup(OpPassManager &passes) {
 /// The phases that `-O0` leaves out.
 static void addOptimizations(Phase phase, OpPassManager &passes,
                              const host::Machine &machine,
+                             const PipelineOptions &options,
                              WeightStore &weights) {
   if (phase == Phase::Simplify) {
     addCleanup(passes);
   } else if (phase == Phase::Layout) {
     passes.addNestedPass<func::FuncOp>(createPropagateLayouts());
     addCleanup(passes);
-    passes.addNestedPass<func::FuncOp>(createFoldScalesIntoProducts());
+    if (!options.isStrict)
+      passes.addNestedPass<func::FuncOp>(createFoldScalesIntoProducts());
     addCleanup(passes);
   } else if (phase == Phase::Select) {
     passes.addNestedPass<func::FuncOp>(cpu::createSelectKernels(
-        {machine.vectorBytes(), machine.vectorRegisters()}));
+        {machine.vectorBytes(), machine.vectorRegisters(), options.isStrict,
+         /*growWeights=*/!options.isSmall && !options.halvesWeights}));
     passes.addNestedPass<func::FuncOp>(createHoistInvariants());
     addCleanup(passes);
   } else if (phase == Phase::Fold) {
+    passes.addPass(cpu::createFoldWeights(weights));
+    if (!options.halvesWeights)
+      return;
+    passes.addPass(cpu::createHalveWeights(weights));
+    passes.addPass(createCSEPass());
     passes.addPass(cpu::createFoldWeights(weights));
   }
 }
@@ -96,13 +104,16 @@ void graft::addPasses(Phase phase, OpPassManager &passes,
     passes.addNestedPass<func::FuncOp>(createRejectUnresolved());
     return;
   case Phase::Fuse:
-
     passes.addNestedPass<func::FuncOp>(createRecomputeMarked());
+    if (optimize)
+      passes.addNestedPass<func::FuncOp>(createSplitConcats());
     passes.addPass(createFormKernels({.fuse = optimize}));
     if (optimize)
       passes.addPass(createScheduleKernels());
     if (options.recompute)
       passes.addPass(createRecomputeKernels());
+    if (optimize)
+      passes.addPass(cpu::createChainKernels());
     return;
   case Phase::Plan:
     passes.addPass(host::createBufferize({.inPlace = optimize}));
@@ -111,12 +122,13 @@ void graft::addPasses(Phase phase, OpPassManager &passes,
     return;
   case Phase::Kernels:
     passes.addPass(cpu::createEmitKernels(
-        {machine.vectorBytes(), machine.vectorRegisters(), /*tune=*/optimize}));
+        {machine.vectorBytes(), machine.vectorRegisters(), /*tune=*/optimize,
+         options.isStrict}));
     passes.addPass(createCSEPass());
     return;
   default:
     if (optimize)
-      addOptimizations(phase, passes, machine, weights);
+      addOptimizations(phase, passes, machine, options, weights);
   }
 }
 
@@ -138,4 +150,5 @@ void graft::registerPasses(WeightStore &weights) {
   host::registerGraftHostPasses();
   cpu::registerGraftCPUPasses();
   registerPass([&weights] { return cpu::createFoldWeights(weights); });
+  registerPass([&weights] { return cpu::createHalveWeights(weights); });
 }

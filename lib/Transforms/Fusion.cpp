@@ -5,8 +5,9 @@
 // readers' kernel if that computes none of its elements twice; otherwise it
 // ends a kernel of its own. So elementwise work becomes the epilogue of the
 // product or reduction before it, or the prologue of the reduction or copy
-// after it. What is returned may also leave from the middle of a kernel, so
-// that all of an optimiser's updates of one weight share a pass over memory.
+// after it. What is returned or yielded may also leave from the middle of a
+// kernel, so that all of an optimiser's updates of one weight share a pass over
+// memory, as do a recurrent cell's gates.
 //
 //===----------------------------------------------------------------------===//
 
@@ -33,6 +34,8 @@ struct Demand {
   /// computation serves them all.
   unsigned order = resultOrder;
   bool isRepeated = false;
+  /// Whether whole vectors of the tensor can be followed to the result.
+  bool isTraceable = true;
   /// How many ops lie between here and the kernel's result.
   unsigned depth = 0;
 };
@@ -70,14 +73,29 @@ private:
 };
 } // namespace
 
+static bool isBaseOfInsert(OpOperand &use) {
+  return isa<prim::InsertOp>(use.getOwner()) && use.getOperandNumber() == 1;
+}
+
+/// Whether `op` is a transpose that moves only runs of whole vectors.
+static bool keepsVectors(Operation *op) {
+  constexpr int64_t widestVector = 16;
+  auto transpose = dyn_cast<prim::TransposeOp>(op);
+  return transpose && transpose.getType().getRank() > 0 &&
+         transpose.getPermutation().back() ==
+             transpose.getType().getRank() - 1 &&
+         divideExactly(prim::shapeOf(transpose).back(), widestVector);
+}
+
 std::optional<SmallVector<Demand>>
 Planner::collectDemands(Operation *op) const {
   llvm::MapVector<std::pair<size_t, unsigned>, Demand> distinct;
-  for (Operation *user : op->getUsers()) {
-    if (isa<func::ReturnOp>(user))
+  for (OpOperand &use : op->getUses()) {
+    Operation *user = use.getOwner();
+    if (user == op->getBlock()->getTerminator())
       continue;
     auto found = operandDemands.find(user);
-    if (found == operandDemands.end())
+    if (found == operandDemands.end() || isBaseOfInsert(use))
       return std::nullopt;
     for (const Demand &demand : found->second) {
       Demand &merged =
@@ -108,8 +126,10 @@ bool Planner::canJoin(FusibleOpInterface op, ArrayRef<Demand> demands) const {
       }))
     return false;
   FusionRole role = op.getFusionRole();
-  if (isReturned(op) && (role != FusionRole::Map || demands.size() != 1 ||
-                         demands.front().order != Demand::resultOrder))
+  if (isReturned(op) &&
+      (role != FusionRole::Map || demands.size() != 1 ||
+       demands.front().order != Demand::resultOrder ||
+       isa<prim::InsertOp>(kernels[demands.front().kernel].ops.front())))
     return false;
   auto isSingleRead = [&](const Demand &demand) {
     return !demand.isRepeated &&
@@ -125,22 +145,33 @@ bool Planner::canJoin(FusibleOpInterface op, ArrayRef<Demand> demands) const {
   if (kernel.ops.size() >= maxSize ||
       kernel.ops.front()->getBlock() != op->getBlock())
     return false;
-  return role == FusionRole::Map ||
-         (!kernel.isScheduled && demands.front().order == Demand::resultOrder);
+  if (role == FusionRole::Map)
+    return true;
+  // An op that reads buffers has loops of its own, and hands on what it has
+  // finished. Any other is asked for its elements.
+  return !kernel.isScheduled &&
+         (op.getOperandAccess() == OperandAccess::Buffer
+              ? demands.front().isTraceable
+              : demands.front().order == Demand::resultOrder);
 }
 
 void Planner::join(FusibleOpInterface op, Demand demand) {
   Kernel &kernel = kernels[demand.kernel];
   if (kernel.ops.empty() || kernel.ops.back() != op)
     kernel.ops.push_back(op);
+  // An insertion changes only where its kernel's elements are stored.
+  if (isa<prim::InsertOp>(op))
+    return operandDemands[op].push_back(demand);
   kernel.isScheduled |= op.getFusionRole() == FusionRole::Anchor ||
                         op.getFusionRole() == FusionRole::Assemble;
 
   OperandAccess access = op.getOperandAccess();
   if (access == OperandAccess::Buffer)
     return;
-  if (access != OperandAccess::Aligned)
+  if (access != OperandAccess::Aligned) {
     demand.order = ++lastOrder;
+    demand.isTraceable &= keepsVectors(op);
+  }
   demand.isRepeated |= access == OperandAccess::Repeated;
   ++demand.depth;
   operandDemands[op].push_back(demand);
@@ -165,7 +196,7 @@ std::vector<FusionGroup> Planner::finish() {
 }
 
 bool graft::isReturned(Operation *op) {
-  return llvm::any_of(op->getUsers(), llvm::IsaPred<func::ReturnOp>);
+  return llvm::is_contained(op->getUsers(), op->getBlock()->getTerminator());
 }
 
 std::vector<FusionGroup> graft::planFusion(Operation *function, bool fuse) {

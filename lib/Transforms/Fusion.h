@@ -14,6 +14,7 @@ namespace graft {
 /// of those that are returned reach memory. A view may be in several groups.
 using FusionGroup = SmallVector<mlir::Operation *>;
 
+/// Whether the terminator of the op's own block reads it.
 bool isReturned(mlir::Operation *op);
 
 /// Puts each op that needs computing in a group, and gives the groups in

@@ -16,6 +16,19 @@ func::FuncOp graft::kernelOf(Operation *op, const SymbolTable &symbols) {
                                                                   : nullptr;
 }
 
+Value graft::baseOf(Operation *launch, const SymbolTable &symbols) {
+  func::FuncOp kernel = kernelOf(launch, symbols);
+  if (!kernel || kernel.isExternal() || kernel.getNumResults() == 0)
+    return nullptr;
+  Operation *last =
+      kernel.front().getTerminator()->getOperand(0).getDefiningOp();
+  auto insert = dyn_cast_if_present<prim::InsertOp>(last);
+  Value base = insert ? insert.getBase() : baseOf(last, symbols);
+  return base ? launch->getOperand(
+                    cast<BlockArgument>(storageOf(base)).getArgNumber())
+              : nullptr;
+}
+
 bool graft::isAlias(Operation *op) {
   return isa_and_present<prim::ReshapeOp, prim::ReinterpretOp>(op);
 }
@@ -35,6 +48,15 @@ SmallVector<OpOperand *> graft::readersOf(Value tensor) {
       readers.push_back(&use);
   }
   return readers;
+}
+
+void graft::moveAliases(Value tensor, Operation *op) {
+  for (Operation *user : tensor.getUsers())
+    if (isAlias(user) &&
+        op->getBlock()->findAncestorOpInBlock(*user)->isBeforeInBlock(op)) {
+      moveAliases(user->getResult(0), op);
+      user->moveAfter(op);
+    }
 }
 
 int64_t graft::workspaceBytes(ValueRange tensors) {

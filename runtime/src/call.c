@@ -4,7 +4,6 @@
 #include "instance.h"
 #include "sizes.h"
 #include "stack.h"
-#include "thread_pool.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -119,21 +118,4 @@ graft_status graft_abi1_invoke(const graft_call *caller,
                      arguments,         caller->state,
                      caller->depth + 1, caller->sizes};
   return body(&call);
-}
-
-void graft_abi1_parallel_for(const graft_call *call, graft_task task,
-                             void *task_context, int64_t count) {
-  const graft_instance *instance = call->instance;
-  if (instance->parallel_for && count > 0) {
-    instance->parallel_for(instance->parallel_context, task, task_context,
-                           count);
-    return;
-  }
-  // While the pool serves another instance, this one works alone instead of
-  // waiting.
-  if (instance->threads > 1 && count > 1 &&
-      graft_pool_try_run(instance->threads, task, task_context, count))
-    return;
-  for (int64_t index = 0; index < count; ++index)
-    task(task_context, index);
 }

@@ -127,6 +127,10 @@ graft_status graft_abi1_create(const graft_model *model,
   return GRAFT_OK;
 }
 
+int graft_abi1_threads(const graft_instance *instance) {
+  return instance->threads;
+}
+
 void graft_free_text(graft_text_block *block) {
   while (block) {
     graft_text_block *older = block->older;

@@ -34,6 +34,8 @@ struct graft_instance {
   int threads;
   graft_parallel_for parallel_for;
   void *parallel_context;
+  /// A bit for each launch that runs its tasks backwards next time.
+  uint64_t turns;
   graft_next_batch next_batch;
   graft_summary summary;
   void *callback_context;

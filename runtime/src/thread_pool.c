@@ -37,6 +37,7 @@ enum {
 
 typedef struct share {
   alignas(CACHE_LINE) _Atomic int64_t next;
+  int64_t first;
   int64_t end;
 } share;
 
@@ -51,6 +52,7 @@ static struct {
   graft_task task;
   void *context;
   int threads;
+  bool backwards;
   share shares[GRAFT_POOL_MAX_THREADS];
 
   /// Whether some caller owns the current loop.
@@ -104,7 +106,8 @@ static void run_shares(int own) {
     // Relaxed: the gate orders the tasks' effects.
     while ((index = atomic_fetch_add_explicit(
                 &from->next, 1, memory_order_relaxed)) < from->end)
-      pool.task(pool.context, index);
+      pool.task(pool.context,
+                pool.backwards ? from->first + from->end - 1 - index : index);
   }
 }
 
@@ -161,14 +164,16 @@ static void *work(void *own_share) {
 }
 
 bool graft_pool_try_run(int threads, graft_task task, void *context,
-                        int64_t count) {
+                        int64_t count, bool backwards) {
   if (atomic_exchange_explicit(&pool.busy, true, memory_order_acquire))
     return false;
   pool.task = task;
   pool.context = context;
+  pool.backwards = backwards;
   pool.threads = count < threads ? (int)count : threads;
   for (int i = 0; i < pool.threads; ++i) {
-    atomic_store_explicit(&pool.shares[i].next, count * i / pool.threads,
+    pool.shares[i].first = count * i / pool.threads;
+    atomic_store_explicit(&pool.shares[i].next, pool.shares[i].first,
                           memory_order_relaxed);
     pool.shares[i].end = count * (i + 1) / pool.threads;
   }

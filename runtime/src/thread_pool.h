@@ -23,9 +23,10 @@ void graft_pool_release(void);
 
 /// Runs `task(context, index)` for each index below `count`, on the caller and
 /// up to `threads - 1` workers. The caller holds a reference for that many
-/// threads. Returns false, having run nothing, if the pool is busy with another
-/// loop.
+/// threads. With `backwards`, each thread goes through its
+/// own share of the indices from the end. Returns false, having run nothing, if
+/// the pool is busy with another loop.
 bool graft_pool_try_run(int threads, graft_task task, void *context,
-                        int64_t count);
+                        int64_t count, bool backwards);
 
 #endif // GRAFT_RUNTIME_THREAD_POOL_H

@@ -173,7 +173,66 @@ func.func @packed_matmul_c1(%a: tensor<1x2x3xf32>, %b: tensor<1x1x3x8xf32>) {
 
 func.func @packed_conv_c2(%a: tensor<1x3x2xf32>, %b: tensor<1x1x5x8xf32>) {
   // expected-error @below {{must have 1 packed matrices of 6 by 8, but got the shape [1,1,5,8]}}
-  %y = cpu.packed_conv %a, %b window [3] strides [1] dilations [1] : (tensor<1x3x2xf32>, tensor<1x1x5x8xf32>) -> tensor<1x1x8xf32>
+  %y = cpu.packed_conv %a, %b window [3] strides [1] dilations [1] low [0] high [0] : (tensor<1x3x2xf32>, tensor<1x1x5x8xf32>) -> tensor<1x1x8xf32>
+  return
+}
+
+// -----
+
+func.func @packed_in_another_type(%a: tensor<1x2x3xf64>, %b: tensor<1x1x3x8xf16>) {
+  // expected-error @below {{cannot multiply f64 by packed f16}}
+  %y = cpu.packed_matmul %a, %b : (tensor<1x2x3xf64>, tensor<1x1x3x8xf16>) -> tensor<1x2x8xf64>
+  return
+}
+
+// -----
+
+func.func @split_tiles_c1(%x: tensor<1x4x6x8xf32>) {
+  // expected-error @below {{cannot relate images of the shape [1,4,6,8] to tiles of 2 points in the shape [1,4,3,3,8]}}
+  %y = cpu.split_tiles %x vertical dense<1.0> : tensor<1x1xf64> horizontal dense<1.0> : tensor<2x2xf64>
+      steps [1, 2] low [0, 0] : (tensor<1x4x6x8xf32>) -> tensor<1x4x3x3x8xf32>
+  return
+}
+
+// -----
+
+func.func @split_tiles_c2(%x: tensor<1x4x6x8xf32>) {
+  // expected-error @below {{must have two positive steps, and two entries in low}}
+  %y = cpu.split_tiles %x vertical dense<1.0> : tensor<1x1xf64> horizontal dense<1.0> : tensor<2x2xf64>
+      steps [1, 0] low [0, 0] : (tensor<1x4x6x8xf32>) -> tensor<1x4x3x2x8xf32>
+  return
+}
+
+// -----
+
+func.func @join_tiles_c2(%x: tensor<1x4x3x2x8xf32>) {
+  // expected-error @below {{needs [4,4] tiles, but got [4,3]}}
+  %y = cpu.join_tiles %x vertical dense<1.0> : tensor<1x1xf64> horizontal dense<1.0> : tensor<2x2xf64>
+      : (tensor<1x4x3x2x8xf32>) -> tensor<1x4x7x8xf32>
+  return
+}
+
+// -----
+
+func.func @scratch_c1() {
+  // expected-error @below {{must have a fixed number of rows, but got the shape [64]}}
+  %y = cpu.scratch images 1 height 8 step 2 : tensor<64xf32>
+  return
+}
+
+// -----
+
+func.func @insert_c1(%x: tensor<2xf32>) {
+  // expected-error @below {{cannot put f32[2] into f32[5] at 4 along axis 0}}
+  %y = prim.insert %x axis 0 start 4 : (tensor<2xf32>) -> tensor<5xf32>
+  return
+}
+
+// -----
+
+func.func @insert_c2(%x: tensor<2xf32>) {
+  // expected-error @below {{must have a base of type f32[5], but got f32[2]}}
+  %y = prim.insert %x into %x axis 0 start 0 : (tensor<2xf32>, tensor<2xf32>) -> tensor<5xf32>
   return
 }
 

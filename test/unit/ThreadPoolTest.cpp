@@ -14,13 +14,13 @@ extern "C" {
 #include <vector>
 
 template <typename Body>
-static bool run(int threads, int64_t count, Body body) {
+static bool run(int threads, int64_t count, Body body, bool backwards = false) {
   return graft_pool_try_run(
       threads,
       [](void *context, int64_t index) {
         (*static_cast<Body *>(context))(index);
       },
-      &body, count);
+      &body, count, backwards);
 }
 
 /// The scheduler's letter for each of the other threads: R for running, S for
@@ -50,8 +50,9 @@ TEST(ThreadPool, RunsEachIndexOnce) {
   ASSERT_EQ(graft_pool_retain(4), GRAFT_OK);
   for (int round = 0; round < 2000; ++round) {
     std::vector<int> visits(1 + round % 37);
-    ASSERT_TRUE(run(1 + round % 4, std::ssize(visits),
-                    [&](int64_t index) { ++visits[index]; }));
+    ASSERT_TRUE(run(
+        1 + round % 4, std::ssize(visits),
+        [&](int64_t index) { ++visits[index]; }, round % 3 == 0));
     ASSERT_EQ(visits, std::vector<int>(visits.size(), 1));
   }
   graft_pool_release();

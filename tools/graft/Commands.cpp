@@ -8,8 +8,6 @@
 #include "graft/Weights/TensorFiles.h"
 #include "llvm/Support/Path.h"
 
-#include <chrono>
-
 using namespace graft;
 
 Error graft::compile(Request request) {
@@ -24,7 +22,7 @@ Error graft::compile(Request request) {
   return std::move(*compilation).emit(request.lastPhase, request.output);
 }
 
-static Expected<Compilation::Loaded> load(Request request) {
+Expected<Compilation::Loaded> graft::load(Request request) {
   NamedTensors inputs;
   if (!request.inputs.empty())
     if (Error error = readInputs(request.inputs).moveInto(inputs))
@@ -134,39 +132,6 @@ Error graft::run(const Request &request) {
       }))
     return error;
   return files.commit();
-}
-
-Error graft::bench(const Request &request) {
-  Expected<Compilation::Loaded> model = load(request);
-  if (!model)
-    return model.takeError();
-
-  // The first calls fault pages in and wake threads.
-  int warmUps = std::clamp(request.repeat / 10, 2, 100);
-  std::vector<double> times;
-  for (int call = -warmUps; call < request.repeat; ++call) {
-    auto start = std::chrono::steady_clock::now();
-    if (Error error = model->executable->run())
-      return error;
-    std::chrono::duration<double, std::milli> elapsed =
-        std::chrono::steady_clock::now() - start;
-    if (call >= 0)
-      times.push_back(elapsed.count());
-  }
-  llvm::sort(times);
-  double median = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
-
-  return OutputFiles().write("-", [&](raw_ostream &os) {
-    if (request.json)
-      os << formatv(
-          R"({{"median_ms": {0:f6}, "min_ms": {1:f6}, "repeat": {2}, "workspace_bytes": {3}})",
-          median, times.front(), request.repeat,
-          model->executable->getWorkspaceBytes());
-    else
-      os << formatv("median {0:f4} ms, minimum {1:f4} ms, over {2} calls",
-                    median, times.front(), request.repeat);
-    os << '\n';
-  });
 }
 
 Error graft::listOperators(StringRef subject, bool inFull) {

@@ -27,11 +27,15 @@ struct Request {
   // For `bench`.
   int repeat = 100;
   bool json = false;
+  std::string trace;
 };
+
+/// Compiles the model for the request's inputs, and binds it to them.
+Expected<Compilation::Loaded> load(Request request);
 
 Error compile(Request request);
 Error run(const Request &request);
-Error bench(const Request &request);
+Error bench(Request request);
 
 /// `subject` is a framework, an operator, or empty for all.
 Error listOperators(StringRef subject, bool inFull);

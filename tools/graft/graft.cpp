@@ -114,11 +114,33 @@ static CLI::App &addModelCommand(CLI::App &app, const std::string &name,
   command.add_option("--triple", settings.triple,
                      "The system: aarch64-linux-gnu (default: this one)");
   command
-      .add_option_function<int>(
-          "-O", [&settings](int level) { settings.optimize = level > 0; },
-          "0 for plain loops, with no fusion and no reuse of memory; any other "
-          "level is the default")
-      ->check(CLI::Range(0, 3));
+      .add_option_function<std::string>(
+          "-O",
+          [&settings](const std::string &level) {
+            settings.optimize = level != "0";
+            settings.isSmall = level == "s";
+          },
+          "0 for plain loops, with no fusion and no reuse of memory; s to keep "
+          "weights at their own size; 1 to 3 are all the default")
+      ->check(CLI::IsMember({"0", "1", "2", "3", "s"}));
+  command
+      .add_option_function<std::string>(
+          "--math",
+          [&settings](const std::string &mode) {
+            settings.isStrict = mode == "strict";
+          },
+          "With strict, results differ from -O0's only by reassociation "
+          "(default: fast)")
+      ->check(CLI::IsMember({"fast", "strict"}));
+  command
+      .add_option_function<std::string>(
+          "--weights",
+          [&settings](const std::string &type) {
+            settings.halvesWeights = type == "f16";
+          },
+          "With f16, large f32 weights are stored in half the room (default: "
+          "f32)")
+      ->check(CLI::IsMember({"f32", "f16"}));
   return command;
 }
 
@@ -221,6 +243,12 @@ static ExitStatus execute(int argc, char **argv) {
       ->capture_default_str()
       ->check(CLI::Range(1, 100'000'000));
   benchCommand.add_flag("--json", request.json, "Print the times as JSON");
+  benchCommand.add_flag("--profile", request.settings.profile,
+                        "Time each kernel too");
+  benchCommand
+      .add_option("--trace", request.trace,
+                  "Profile, and write one call as a trace that Perfetto opens")
+      ->type_name("FILE");
   CLI::App &opsCommand =
       *app.add_subcommand("ops", "List the operators, or describe one");
   std::string subject;

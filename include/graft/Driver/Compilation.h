@@ -8,6 +8,7 @@
 #include "graft/Support/Files.h"
 #include "graft/Target/Host/CodeGen.h"
 #include "graft/Target/Host/Executable.h"
+#include "graft/Target/Host/Profile.h"
 
 namespace graft {
 
@@ -31,6 +32,12 @@ struct Settings {
   InputSpecs samples;
   /// Only for an NNVM graph.
   NNVMOptions nnvm;
+  /// See `PipelineOptions`.
+  std::optional<bool> isStrict;
+  std::optional<bool> isSmall;
+  std::optional<bool> halvesWeights;
+  /// Whether what is loaded reports its steps to a `host::Timeline`.
+  bool profile = false;
 };
 
 class Compilation {
@@ -53,6 +60,9 @@ public:
     std::unique_ptr<host::Executable> executable;
     /// The files that were read.
     std::vector<std::string> sources;
+    /// Empty unless the settings asked for a profile.
+    std::vector<host::Step> steps = {};
+    std::shared_ptr<const host::Machine> machine = nullptr;
   };
 
   /// Compiles the object that `emit` would write, and loads it. An empty
@@ -88,7 +98,8 @@ private:
   std::string name;
   PipelineOptions options;
   /// Set once `open` has succeeded.
-  std::unique_ptr<host::Machine> machine;
+  std::shared_ptr<host::Machine> machine;
+  bool profiles = false;
 };
 
 } // namespace graft

@@ -44,6 +44,12 @@ struct PipelineOptions {
   /// Whether the module has generic functions, or is one function of tensors as
   /// an NNVM graph is.
   bool isGeneric = false;
+  /// Whether rounding may change only by reassociation.
+  bool isStrict = false;
+  /// Whether weights must keep their own size.
+  bool isSmall = false;
+  /// Whether large `f32` weights are stored as `f16`.
+  bool halvesWeights = false;
 };
 
 /// Adds the passes that take a module from the phase before `phase` to `phase`.

@@ -13,6 +13,10 @@ namespace graft {
 mlir::func::FuncOp kernelOf(mlir::Operation *op,
                             const mlir::SymbolTable &symbols);
 
+/// If `launch` ends in a `prim.insert`, the tensor that it inserts into; or
+/// else null. The result's buffer must hold that before the launch.
+mlir::Value baseOf(mlir::Operation *launch, const mlir::SymbolTable &symbols);
+
 /// Whether `op` only gives the bytes of its operand another type.
 bool isAlias(mlir::Operation *op);
 
@@ -22,6 +26,9 @@ mlir::Value storageOf(mlir::Value tensor);
 
 /// The uses of `tensor` under all its names.
 SmallVector<mlir::OpOperand *> readersOf(mlir::Value tensor);
+
+/// Moves the other names of `tensor` that come before `op` to just after it.
+void moveAliases(mlir::Value tensor, mlir::Operation *op);
 
 /// Roughly the room that `tensors` take in the workspace. Arguments, weights
 /// and what a function returns lie elsewhere.

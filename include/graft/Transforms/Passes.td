@@ -23,6 +23,10 @@ def RecomputeMarked : Pass<"recompute-marked", "::mlir::func::FuncOp"> {
   let summary = "Make gradients compute marked values again instead of keeping them";
 }
 
+def SplitConcats : Pass<"split-concats", "::mlir::func::FuncOp"> {
+  let summary = "Let the producers of a concatenation's inputs write to its result";
+}
+
 def ScheduleKernels : Pass<"schedule-kernels", "::mlir::ModuleOp"> {
   let summary = "Move up the kernels that free memory";
 }

@@ -26,6 +26,7 @@ public:
 
   /// `value` is an attribute of the tensor's own element type.
   mlir::Value constant(mlir::Attribute value, int64_t lanes);
+  mlir::Value number(double value, int64_t lanes);
   /// What leaves the other operand of a reduction unchanged.
   mlir::Value identity(prim::BinaryKind combiner, int64_t lanes);
 
@@ -42,7 +43,6 @@ public:
 
 private:
   mlir::VectorType registerType(int64_t lanes) const;
-  mlir::Value number(double value, int64_t lanes);
   mlir::Value integer(const llvm::APInt &value, int64_t lanes);
   mlir::Value extreme(prim::Comparison losesIf, mlir::Value lhs,
                       mlir::Value rhs);

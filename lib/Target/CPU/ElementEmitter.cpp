@@ -3,7 +3,6 @@
 #include "ElementEmitter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -13,13 +12,47 @@ using namespace graft;
 using namespace graft::cpu;
 using namespace graft::prim;
 
+std::optional<SmallVector<TransposeOp>> cpu::traceToResult(Value tensor) {
+  SmallVector<TransposeOp> transposes;
+  // For each value that depends on `tensor`, how many transposes lie between.
+  DenseMap<Value, size_t> distances{{tensor, 0}};
+  for (Operation &op : *tensor.getParentBlock()) {
+    bool depends = false;
+    for (Value operand : op.getOperands())
+      if (auto found = distances.find(operand); found != distances.end()) {
+        if (found->second != transposes.size())
+          return std::nullopt;
+        depends = true;
+      }
+    auto fusible = dyn_cast<FusibleOpInterface>(op);
+    if (!depends || !fusible)
+      continue;
+    if (auto transpose = dyn_cast<TransposeOp>(op))
+      transposes.push_back(transpose);
+    else if (fusible.getOperandAccess() != OperandAccess::Aligned &&
+             !isa<InsertOp>(op))
+      return std::nullopt;
+    distances[op.getResult(0)] = transposes.size();
+  }
+  return transposes;
+}
+
 ElementEmitter::ElementEmitter(KernelBuilder &builder, func::FuncOp source,
-                               ValueRange memrefs, Options options)
+                               ArrayRef<Buffer> places, Options options)
     : builder(builder), options(options),
       results(source.front().getTerminator()->getOperands()),
-      resultBuffers(memrefs.take_back(results.size())) {
-  for (auto [tensor, buffer] : llvm::zip(source.getArguments(), memrefs))
+      resultBuffers(places.take_back(results.size())),
+      insertion(results.front().getDefiningOp<InsertOp>()) {
+  for (auto [tensor, buffer] : llvm::zip(source.getArguments(), places))
     buffers[tensor] = buffer;
+  if (insertion)
+    results.front() = insertion.getPart();
+}
+
+Dim ElementEmitter::getRunLength() const {
+  return shapeOf(getResult())
+      .from(insertion ? InsertOp(insertion).getAxis() : 0)
+      .numElements();
 }
 
 Value ElementEmitter::scoped(int64_t count, function_ref<Value()> body) {
@@ -35,21 +68,40 @@ void ElementEmitter::emitStore(Value tensor, const Index &offset, int64_t count,
   // All loads come before any store, since a result may replace an argument.
   SmallVector<Value> stored;
   scoped(count, [&] {
-    for (Value each :
-         llvm::concat<Value>(ValueRange(tensor), results.drop_front()))
+    for (Value each : llvm::concat<Value>(ValueRange(tensor),
+                                          ValueRange(results).drop_front()))
       stored.push_back(arithmetic(each).toStorage(at(each, offset)));
     return Value();
   });
+  Index place = target;
+  if (insertion) {
+    Shape whole = shapeOf(insertion).from(insertion.getAxis());
+    auto [run, inRun] = target.divide(builder, getRunLength(), count);
+    place =
+        run * whole.numElements() + inRun +
+        Index::of(builder, insertion.getStart() * whole.from(1).numElements());
+  }
   for (auto [elements, buffer] : llvm::zip_equal(stored, resultBuffers))
-    builder.store(elements, buffer, target);
+    builder.store(elements, buffer, place);
 }
 
-void ElementEmitter::emitEpilogue(Value anchor, Value elements,
-                                  const Index &offset) {
+void ElementEmitter::emitEpilogue(Value anchor, Value elements, Index offset) {
   int64_t count = cast<VectorType>(elements.getType()).getNumElements();
-  known.push_back({anchor, offset, count, elements});
-  emitStore(getResult(), offset, count, offset);
-  known.pop_back();
+  scoped(count, [&] {
+    known.push_back({anchor, offset, count, elements});
+    for (TransposeOp op :
+         traceToResult(anchor).value_or(SmallVector<TransposeOp>())) {
+      Value moved = at(op.getInput(), offset);
+      Indices before = indicesIn(op.getInput(), offset);
+      offset = offsetIn(
+          shapeOf(op),
+          llvm::map_to_vector<4>(op.getPermutation(),
+                                 [&](int64_t axis) { return before[axis]; }));
+      known.push_back({op, offset, count, moved});
+    }
+    emitStore(getResult(), offset, count, offset);
+    return Value();
+  });
 }
 
 Value ElementEmitter::at(Value tensor, const Index &offset) {
@@ -57,9 +109,9 @@ Value ElementEmitter::at(Value tensor, const Index &offset) {
     if (entry.tensor == tensor && entry.lanes == lanes &&
         entry.offset == offset)
       return entry.elements;
-  Value buffer = bufferOf(tensor);
+  Buffer buffer = bufferOf(tensor);
   Value elements =
-      buffer
+      buffer.memref
           ? arithmetic(tensor).fromStorage(builder.load(buffer, offset, lanes))
           : compute(tensor.getDefiningOp(), offset);
   known.push_back({tensor, offset, lanes, elements});
@@ -88,7 +140,14 @@ Value ElementEmitter::compute(Operation *op, const Index &offset) {
             PadOp, GatherOp, UnfoldOp, ReduceOp, ReduceWindowOp, OverlapAddOp,
             MatMulOp, ConvOp, ConvFilterGradOp>(
           [&](auto known) { return compute(known, offset); })
-      .Default([&](Operation *) { return computeElementwise(op, offset); });
+      .Default([&](Operation *) {
+        Value elements = computeElementwise(op, offset);
+        Arithmetic math = arithmetic(op->getResult(0));
+        return options.roundsEachStep &&
+                       isFloat(specOf(op->getResult(0)).element)
+                   ? math.fromStorage(math.toStorage(elements))
+                   : elements;
+      });
 }
 
 Value ElementEmitter::computeElementwise(Operation *op, const Index &offset) {
@@ -261,15 +320,10 @@ Value ElementEmitter::guarded(const Shape &sizes, Indices indices,
     return mask ? arith::SelectOp::create(builder, mask, elements, outside)
                 : elements;
   };
-  if (!taken)
-    return masked();
-
-  auto branch = scf::IfOp::create(builder, outside.getType(), taken,
-                                  /*withElseRegion=*/true);
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(branch.thenBlock());
-  scf::YieldOp::create(builder, scoped(lanes, masked));
-  builder.setInsertionPointToStart(branch.elseBlock());
-  scf::YieldOp::create(builder, outside);
-  return branch.getResult(0);
+  return builder
+      .when(taken, outside,
+            [&]() -> KernelBuilder::Values {
+              return {taken ? scoped(lanes, masked) : masked()};
+            })
+      .front();
 }

@@ -15,6 +15,10 @@
 
 namespace graft::cpu {
 
+/// The transposes by which the elements of `tensor` reach its kernel's results;
+/// or nothing if they pass through other views, or along ways that differ.
+std::optional<SmallVector<prim::TransposeOp>> traceToResult(mlir::Value tensor);
+
 class ElementEmitter {
 public:
   struct Options {
@@ -22,21 +26,32 @@ public:
     int64_t reductionLanes = 1;
     /// Loops of at most this many steps in all are unrolled.
     int64_t unrollLimit = 1;
+    /// Whether 16-bit floats are rounded after each op, as if stored.
+    bool roundsEachStep = false;
   };
 
-  /// `source` is the kernel as primitives. `buffers` has a flat memref for each
+  /// `source` is the kernel as primitives. `places` has a buffer for each
   /// of its arguments, then for each of its results.
   ElementEmitter(KernelBuilder &builder, mlir::func::FuncOp source,
-                 mlir::ValueRange buffers, Options options);
+                 ArrayRef<Buffer> places, Options options);
 
   KernelBuilder &getBuilder() const { return builder; }
   /// The first result. Any others have as many elements, and are stored along
-  /// with it.
+  /// with it. Of an insertion, this is the part.
   mlir::Value getResult() const { return results.front(); }
 
-  /// The memref behind `tensor`, which must be one of the kernel's arguments.
-  mlir::Value bufferOf(mlir::Value tensor) const {
-    return buffers.lookup(tensor);
+  /// How many elements of the result are stored as neighbours, at the least.
+  Dim getRunLength() const;
+
+  /// `tensor` must be one of the kernel's arguments.
+  Buffer bufferOf(mlir::Value tensor) const { return buffers.lookup(tensor); }
+
+  /// Computes `count` lanes of `tensor` at `indices`, which lie within it.
+  mlir::Value read(mlir::Value tensor, ArrayRef<Index> indices, int64_t count) {
+    return scoped(count, [&] { return at(tensor, indices); });
+  }
+  mlir::Value read(mlir::Value tensor, const Index &offset, int64_t count) {
+    return scoped(count, [&] { return at(tensor, offset); });
   }
 
   /// Computes the elements of `tensor` at `offset`, and stores them in the
@@ -45,9 +60,9 @@ public:
                  const Index &target);
 
   /// For a schedule that has computed the elements of `anchor` at `offset`
-  /// itself: finishes and stores them.
-  void emitEpilogue(mlir::Value anchor, mlir::Value elements,
-                    const Index &offset);
+  /// itself: finishes and stores them. `traceToResult` must succeed on
+  /// `anchor`.
+  void emitEpilogue(mlir::Value anchor, mlir::Value elements, Index offset);
 
   /// The whole of a kernel that ends in `op`, in vectors of at most `width`
   /// lanes.
@@ -119,9 +134,11 @@ private:
 
   KernelBuilder &builder;
   Options options;
-  mlir::ValueRange results;
-  mlir::ValueRange resultBuffers;
-  llvm::DenseMap<mlir::Value, mlir::Value> buffers;
+  SmallVector<mlir::Value> results;
+  ArrayRef<Buffer> resultBuffers;
+  /// Null unless the kernel ends in one.
+  prim::InsertOp insertion;
+  llvm::DenseMap<mlir::Value, Buffer> buffers;
   int64_t lanes = 1;
   std::vector<Known> known;
 };

@@ -76,7 +76,7 @@ Value ElementEmitter::compute(ReduceOp op, const Index &offset) {
   for (int64_t axis : op.getAxes()) {
     Dim outer = 1;
     if (!steps.empty() && steps.back() == strides[axis] * sizes[axis] &&
-        (sizes[axis].isFixed() || bufferOf(op.getInput()))) {
+        (sizes[axis].isFixed() || bufferOf(op.getInput()).memref)) {
       outer = extents.pop_back_val();
       steps.pop_back();
     }

@@ -11,14 +11,18 @@
 
 #include "graft/Target/CPU/Passes.h"
 
+#include "Approximations.h"
 #include "CPU/Ops.h"
+#include "Chain.h"
 #include "Host/Ops.h"
 #include "Prim/Conditions.h"
-#include "Schedules.h"
+#include "Prim/Marks.h"
+#include "ProductGeometry.h"
+#include "Work.h"
+#include "graft/Transforms/Launches.h"
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -33,12 +37,31 @@ namespace graft::cpu {
 using namespace mlir;
 using namespace graft;
 using namespace graft::cpu;
+using host::HostDialect;
 
-static func::FuncOp declareKernel(func::FuncOp source) {
+/// `source` and the kernels that it calls.
+static SmallVector<func::FuncOp> withStages(func::FuncOp source,
+                                            const SymbolTable &symbols) {
+  SmallVector<func::FuncOp> all{source};
+  for (auto call : source.getOps<func::CallOp>())
+    all.push_back(kernelOf(call, symbols));
+  return all;
+}
+
+static ScratchOp scratchOf(func::FuncOp source) {
+  return source.front()
+      .getTerminator()
+      ->getOperands()
+      .back()
+      .getDefiningOp<ScratchOp>();
+}
+
+static func::FuncOp declareKernel(func::FuncOp source,
+                                  const SymbolTable &symbols) {
   OpBuilder builder(source);
   // Sizes are found through the call.
   SmallVector<Type> parameters;
-  if (prim::hasNamedSizes(source))
+  if (llvm::any_of(withStages(source, symbols), prim::hasNamedSizes))
     parameters.push_back(builder.getType<host::CallType>());
   size_t firstBuffer = parameters.size();
   for (Type tensor : llvm::concat<const Type>(source.getArgumentTypes(),
@@ -50,15 +73,14 @@ static func::FuncOp declareKernel(func::FuncOp source) {
                                              : TensorSpec::maxBytes,
                         storageType(builder.getContext(), spec.element)));
   }
-  parameters.push_back(builder.getIndexType());
+  parameters.append(scratchOf(source) ? 3 : 1, builder.getIndexType());
   auto kernel = func::FuncOp::create(builder, source.getLoc(), source.getName(),
                                      builder.getFunctionType(parameters, {}));
   kernel.setPrivate();
   // Inputs may be one buffer, but `noalias` speaks only of memory that is
   // written.
   auto isInPlace = [&](unsigned position) {
-    return source.getArgAttr(position, host::HostDialect::inPlaceAttr) !=
-           nullptr;
+    return source.getArgAttr(position, HostDialect::inPlaceAttr) != nullptr;
   };
   bool overwrites =
       llvm::any_of(llvm::seq(source.getNumArguments()), isInPlace);
@@ -69,14 +91,6 @@ static func::FuncOp declareKernel(func::FuncOp source) {
       kernel.setArgAttr(firstBuffer + position, "llvm.noalias",
                         builder.getUnitAttr());
   return kernel;
-}
-
-/// MLIR's sine and cosine lose all accuracy on large arguments, and its
-/// `atan2` has no answer at the origin.
-static bool isAccurate(StringRef op) {
-  return op != math::SinOp::getOperationName() &&
-         op != math::CosOp::getOperationName() &&
-         op != math::Atan2Op::getOperationName();
 }
 
 static Operation *findAnchor(func::FuncOp source) {
@@ -96,46 +110,137 @@ static bool reducesNeighbours(Operation *anchor) {
                  .numElements() == 1;
 }
 
+/// Whether `product` has so few rows, and such large weights, that its time
+/// goes into loading those.
+static bool waitsForWeights(PackedMatMulOp product) {
+  constexpr int64_t fewRows = 8;
+  Dim rows = prim::shapeOf(product)[1];
+  return TypicalSize(rows)(rows) <= fewRows &&
+         provablyLess(reusedBytes,
+                      prim::specOf(product.getRhs()).sizeInBytes());
+}
+
 namespace {
 struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
   using Base::Base;
 
-  void emitKernel(func::FuncOp source) {
-    func::FuncOp kernel = declareKernel(source);
-    Block *body = kernel.addEntryBlock();
-    KernelBuilder builder(source.getLoc(), body, body->getArguments().back());
+  VectorUnit unit() const { return {vectorBytes, vectorRegisters}; }
 
-    VectorUnit unit{vectorBytes, vectorRegisters};
-    int64_t lanes =
-        tune ? unit.lanes(std::max<int64_t>(
-                   4,
-                   traits(prim::specOf(source.getResultTypes().front()).element)
-                       .bytes))
-             : 1;
+  /// Emits all of `source`, which holds primitives, or `share` of it.
+  void emitStage(KernelBuilder &builder, func::FuncOp source,
+                 ArrayRef<Buffer> buffers, const Share *share) {
+    int64_t elementBytes =
+        traits(prim::specOf(source.getResultTypes().front()).element).bytes;
+    int64_t lanes = tune ? unit().lanes(std::max<int64_t>(4, elementBytes)) : 1;
     // A sum waits for the one before it, so loops keep several vectors of sums
     // in flight.
     int64_t loopLanes = tune ? 4 * lanes : 1;
-    ElementEmitter elements(
-        builder, source,
-        body->getArguments().drop_back().take_back(source.getNumArguments() +
-                                                   source.getNumResults()),
-        {.reductionLanes = loopLanes, .unrollLimit = tune ? 9 : 1});
+    ElementEmitter elements(builder, source, buffers,
+                            {.reductionLanes = loopLanes,
+                             .unrollLimit = tune ? 9 : 1,
+                             .roundsEachStep = strict});
 
-    Operation *anchor = findAnchor(source);
-    if (auto scatter = elements.getResult().getDefiningOp<prim::ScatterOp>())
-      elements.emitScatter(scatter, loopLanes);
-    else if (isa_and_present<PackedMatMulOp, PackedConvOp, StridedMatMulOp>(
-                 anchor))
-      emitPackedProduct(elements, anchor, unit);
-    else if (reducesNeighbours(anchor))
-      emitLoopNest(elements, 1);
-    else
-      emitLoopNest(elements, anchor ? loopLanes : lanes);
+    auto [kind, scheduled] = Schedule::choose(source, tune);
+    Operation *op = scheduled.getDefiningOp();
+    switch (kind) {
+    case Schedule::Kind::Scatter:
+      return elements.emitScatter(cast<prim::ScatterOp>(op), loopLanes);
+    case Schedule::Kind::Product:
+      return emitPackedProduct(elements, op, unit(), share);
+    case Schedule::Kind::SplitTiles:
+    case Schedule::Kind::JoinTiles:
+      return emitTileTransform(elements, op, unit(), share);
+    case Schedule::Kind::Window:
+      return emitWindows(elements, op, unit(), share);
+    case Schedule::Kind::Transposition:
+      return emitTransposition(elements, cast<prim::TransposeOp>(op), unit());
+    case Schedule::Kind::LoopNest:
+      Operation *anchor = findAnchor(source);
+      return emitLoopNest(
+          elements,
+          reducesNeighbours(anchor) ? 1 : (anchor ? loopLanes : lanes), share);
+    }
+  }
 
+  LogicalResult emitChain(KernelBuilder &builder, ScratchOp scratch,
+                          ArrayRef<Buffer> buffers, ValueRange taskArguments,
+                          const SymbolTable &symbols) {
+    Chain chain(symbols, {scratch.getImages(), scratch.getHeight(),
+                          int64_t(scratch.getStep())});
+    if (!llvm::all_of(
+            llvm::reverse(scratch->getBlock()->getOps<func::CallOp>()),
+            [&](func::CallOp stage) { return chain.prepend(stage); }) ||
+        chain.getSlotSize() != prim::shapeOf(scratch)[1])
+      return scratch.emitOpError("does not suit the stages of its chain");
+    chain.emit(builder, buffers, taskArguments[1], taskArguments[2],
+               unit().lanes(sizeof(float)),
+               [&](const Chain::Stage &stage, ArrayRef<Buffer> own,
+                   const Share &share) {
+                 emitStage(builder, stage.kernel, own, &share);
+               });
+    return success();
+  }
+
+  /// Each call of `source` is independent, and makes one of its results.
+  void emitSiblings(KernelBuilder &builder, func::FuncOp source,
+                    ArrayRef<Buffer> buffers, const SymbolTable &symbols) {
+    ArrayRef<Buffer> results = buffers.take_back(source.getNumResults());
+    for (auto [call, result] :
+         llvm::zip_equal(source.getOps<func::CallOp>(), results)) {
+      auto own = llvm::map_to_vector<4>(call.getOperands(), [&](Value operand) {
+        return buffers[cast<BlockArgument>(operand).getArgNumber()];
+      });
+      own.push_back(result);
+      emitStage(builder, kernelOf(call, symbols), own, nullptr);
+    }
+  }
+
+  /// Says how the runtime is to launch `kernel`.
+  void annotate(func::FuncOp kernel, func::FuncOp source,
+                const SymbolTable &symbols) {
+    Builder builder(kernel);
+    kernel->setAttr(HostDialect::workAttr, describeWork(source, symbols));
+    if (ScratchOp scratch = scratchOf(source))
+      kernel->setAttr(
+          HostDialect::slotsAttr,
+          builder.getI64IntegerAttr(prim::shapeOf(scratch)[0].value()));
+    auto multiplies = [](func::FuncOp stage) {
+      Operation *anchor = findAnchor(stage);
+      return anchor && (isa<CPUDialect>(anchor->getDialect()) ||
+                        isa<prim::ConvOp, prim::ConvFilterGradOp>(anchor));
+    };
+    // Momenta and gradients decay towards zero, and so do unused weights.
+    if (tune && !strict &&
+        (hasGradients || llvm::any_of(withStages(source, symbols), multiplies)))
+      kernel->setAttr(HostDialect::flushesAttr, builder.getUnitAttr());
+    if (auto product = dyn_cast_if_present<PackedMatMulOp>(findAnchor(source));
+        product && waitsForWeights(product))
+      kernel->setAttr(HostDialect::alternatesAttr, builder.getUnitAttr());
+  }
+
+  LogicalResult emitKernel(func::FuncOp source, const SymbolTable &symbols) {
+    func::FuncOp kernel = declareKernel(source, symbols);
+    Block *body = kernel.addEntryBlock();
+    ScratchOp scratch = scratchOf(source);
+    ValueRange taskArguments = body->getArguments().take_back(scratch ? 3 : 1);
+    SmallVector<Buffer, 4> buffers;
+    for (BlockArgument argument : body->getArguments())
+      if (isa<MemRefType>(argument.getType()))
+        buffers.emplace_back(argument);
+
+    KernelBuilder builder(source.getLoc(), body, taskArguments.front());
+    if (source.getOps<func::CallOp>().empty())
+      emitStage(builder, source, buffers, nullptr);
+    else if (!scratch)
+      emitSiblings(builder, source, buffers, symbols);
+    else if (failed(
+                 emitChain(builder, scratch, buffers, taskArguments, symbols)))
+      return failure();
     func::ReturnOp::create(builder);
-    kernel->setAttr(host::HostDialect::tasksAttr,
+    kernel->setAttr(HostDialect::tasksAttr,
                     builder.getAttr<prim::DimAttr>(builder.taskCount()));
-    source.erase();
+    annotate(kernel, source, symbols);
+    return success();
   }
 
   /// Replaces what LLVM has no instruction for: by polynomials where MLIR has
@@ -143,9 +248,8 @@ struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
   LogicalResult expandFunctions() {
     RewritePatternSet patterns(&getContext());
     populateMathToLibmConversionPatterns(patterns);
-    if (tune)
-      populateMathPolynomialApproximationPatterns(patterns, isAccurate,
-                                                  /*benefit=*/2);
+    if (tune && !strict)
+      populateApproximations(patterns);
     // The C library's own conversion to bf16 is too recent to count on.
     arith::populateExpandBFloat16Patterns(patterns);
 
@@ -164,13 +268,31 @@ struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
   }
 
   void runOnOperation() override {
-    for (func::FuncOp function :
-         llvm::to_vector(getOperation().getOps<func::FuncOp>()))
-      if (function->hasAttr(prim::PrimDialect::kernelAttr) &&
-          !function.isExternal())
-        emitKernel(function);
+    ModuleOp module = getOperation();
+    SymbolTable symbols(module);
+    DenseSet<Operation *> onlyStages;
+    module.walk(
+        [&](func::CallOp call) { onlyStages.insert(kernelOf(call, symbols)); });
+    hasGradients = false;
+    module.walk([&](host::LaunchOp launch) {
+      onlyStages.erase(symbols.lookup(launch.getKernel()));
+      hasGradients |= prim::hasMark(launch.getLoc(), prim::Mark::Backward);
+    });
+
+    auto sources = llvm::filter_to_vector(
+        module.getOps<func::FuncOp>(), [](func::FuncOp function) {
+          return function->hasAttr(prim::PrimDialect::kernelAttr) &&
+                 !function.isExternal();
+        });
+    for (func::FuncOp source : sources)
+      if (!onlyStages.contains(source) && failed(emitKernel(source, symbols)))
+        return signalPassFailure();
+    for (func::FuncOp source : sources)
+      source.erase();
     if (failed(expandFunctions()))
       signalPassFailure();
   }
+
+  bool hasGradients = false;
 };
 } // namespace

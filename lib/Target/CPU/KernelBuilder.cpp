@@ -2,6 +2,7 @@
 
 #include "KernelBuilder.h"
 
+#include "Tiling.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -12,7 +13,7 @@ using namespace graft;
 using namespace graft::cpu;
 
 KernelBuilder::KernelBuilder(Location loc, Block *body, Value task)
-    : ImplicitLocOpBuilder(loc, body, body->end()), task(task) {}
+    : ImplicitLocOpBuilder(loc, body, body->end()), entry(body), task(task) {}
 
 void KernelBuilder::addTasks(const Shape &grid,
                              function_ref<void(ArrayRef<Index>)> body) {
@@ -120,12 +121,17 @@ void KernelBuilder::visitVector(const Index &number, Dim size, int64_t lanes,
       visitTail);
 }
 
-void KernelBuilder::dispatch(const Index &index,
+void KernelBuilder::forEachVector(Dim size, int64_t lanes, VectorBody body) {
+  for (const Run &run : runsOver(size, lanes))
+    loop(run.count, [&](const Index &vector) {
+      body(positionIn(run, vector, size), run.lanes);
+    });
+}
+
+void KernelBuilder::dispatch(Value value, ArrayRef<int64_t> candidates,
                              function_ref<void(int64_t)> body) {
-  Value value = index.emitLane(*this);
   InsertionGuard guard(*this);
-  for (int64_t candidate = index.high().value();
-       candidate > index.low().value(); --candidate) {
+  for (int64_t candidate : candidates.drop_back()) {
     Value matches = arith::CmpIOp::create(*this, arith::CmpIPredicate::eq,
                                           value, valueOf(candidate));
     auto branch = scf::IfOp::create(*this, matches, /*withElseRegion=*/true);
@@ -133,7 +139,57 @@ void KernelBuilder::dispatch(const Index &index,
     body(candidate);
     setInsertionPointToStart(branch.elseBlock());
   }
-  body(index.low().value());
+  body(candidates.back());
+}
+
+Value KernelBuilder::areWithin(ArrayRef<Index> indices, ArrayRef<Dim> sizes) {
+  Value all;
+  for (auto [index, size] : llvm::zip_equal(indices, sizes)) {
+    if (index.isWithin(size))
+      continue;
+    Value value = index.emitLane(*this);
+    Value isWithin = arith::CmpIOp::create(*this, arith::CmpIPredicate::ult,
+                                           value, valueOf(size));
+    all = all ? arith::AndIOp::create(*this, all, isWithin) : isWithin;
+  }
+  return all;
+}
+
+KernelBuilder::Values KernelBuilder::when(Value condition, ValueRange otherwise,
+                                          function_ref<Values()> body) {
+  if (!condition)
+    return body();
+  auto branch = scf::IfOp::create(*this, otherwise.getTypes(), condition,
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(branch.thenBlock());
+  scf::YieldOp::create(*this, body());
+  setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(*this, otherwise);
+  return branch.getResults();
+}
+
+void KernelBuilder::when(Value condition, function_ref<void()> body) {
+  when(condition, {}, [&] {
+    body();
+    return Values();
+  });
+}
+
+Index KernelBuilder::min(const Index &lhs, const Index &rhs) {
+  if (provablyAtMost(lhs.high(), rhs.low()))
+    return lhs;
+  Value first = lhs.emitLane(*this), second = rhs.emitLane(*this);
+  return Index::variable(arith::MinSIOp::create(*this, first, second),
+                         smallerOf(lhs.low(), rhs.low()), rhs.high());
+}
+
+Index KernelBuilder::max(const Index &lhs, const Index &rhs) {
+  if (provablyAtMost(rhs.high(), lhs.low()))
+    return lhs;
+  Value first = lhs.emitLane(*this), second = rhs.emitLane(*this);
+  return Index::variable(arith::MaxSIOp::create(*this, first, second),
+                         rhs.low(), largerOf(lhs.high(), rhs.high()));
 }
 
 void KernelBuilder::split(const Index &index, Dim boundary, Dim count,
@@ -153,38 +209,77 @@ void KernelBuilder::split(const Index &index, Dim boundary, Dim count,
         Index::of(*this, 0 - boundary));
 }
 
-Value KernelBuilder::viewFrom(Value buffer, const Index &offset) {
-  Value start = offset.emitLane(*this);
-  Value size = memref::DimOp::create(*this, buffer, 0);
-  size = arith::SubIOp::create(*this, size, start);
-  return memref::ReinterpretCastOp::create(*this, buffer, OpFoldResult(start),
-                                           OpFoldResult(size),
-                                           OpFoldResult(getIndexAttr(1)));
+Value KernelBuilder::allocate(Type element, int64_t count) {
+  // Anywhere else, the stack would grow with each step of a loop.
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(entry);
+  return memref::AllocaOp::create(*this, MemRefType::get(count, element),
+                                  getI64IntegerAttr(cacheLineBytes));
 }
 
-Value KernelBuilder::load(Value buffer, const Index &offset, int64_t lanes) {
-  auto type = VectorType::get(
-      lanes, cast<MemRefType>(buffer.getType()).getElementType());
+Value KernelBuilder::allocateZeros(Type element, int64_t count, int64_t lanes) {
+  int64_t vectors = llvm::divideCeilSigned(count, lanes);
+  Value zeros = allocate(element, vectors * lanes);
+  Value zero = arith::ConstantOp::create(
+      *this, getZeroAttr(VectorType::get(lanes, element)));
+  loop(vectors, [&](const Index &vector) {
+    store(zero, zeros, vector * lanes + Index::lane(lanes));
+  });
+  return zeros;
+}
+
+Value KernelBuilder::viewFrom(const Buffer &buffer, const Index &offset) {
+  Value start = (buffer.start + offset).emitLane(*this);
+  Value size = memref::DimOp::create(*this, buffer.memref, 0);
+  size = arith::SubIOp::create(*this, size, start);
+  return memref::ReinterpretCastOp::create(
+      *this, buffer.memref, OpFoldResult(start), OpFoldResult(size),
+      OpFoldResult(getIndexAttr(1)));
+}
+
+Value KernelBuilder::viewOrZeros(const Buffer &buffer, const Index &offset,
+                                 Value isInside, Value zeros) {
+  Value view = viewFrom(buffer, offset);
+  return isInside ? arith::SelectOp::create(*this, isInside, view,
+                                            viewFrom(zeros, 0))
+                  : view;
+}
+
+void KernelBuilder::prefetch(const Buffer &buffer, const Index &offset) {
+  memref::PrefetchOp::create(*this, buffer.memref,
+                             (buffer.start + offset).emitLane(*this),
+                             /*isWrite=*/false, /*localityHint=*/2,
+                             /*isDataCache=*/true);
+}
+
+Value KernelBuilder::load(const Buffer &buffer, const Index &offset,
+                          int64_t lanes) {
+  auto type = VectorType::get(lanes, getElementTypeOrSelf(buffer.memref));
+  Index place = buffer.start + offset;
   auto loadLane = [&](int64_t lane) -> Value {
-    return memref::LoadOp::create(*this, buffer, offset.emitLane(*this, lane));
+    return memref::LoadOp::create(*this, buffer.memref,
+                                  place.emitLane(*this, lane));
   };
-  if (offset.isUniform())
+  if (place.isUniform())
     return vector::BroadcastOp::create(*this, type, loadLane(0));
-  if (offset.laneStride() == 1)
-    return vector::LoadOp::create(*this, type, buffer, offset.emitLane(*this));
+  if (place.laneStride() == 1)
+    return vector::LoadOp::create(*this, type, buffer.memref,
+                                  place.emitLane(*this));
   return vector::FromElementsOp::create(
       *this, type, llvm::map_to_vector(llvm::seq(lanes), loadLane));
 }
 
-void KernelBuilder::store(Value value, Value buffer, const Index &offset) {
-  if (offset.laneStride() == 1) {
-    vector::StoreOp::create(*this, value, buffer, offset.emitLane(*this));
+void KernelBuilder::store(Value value, const Buffer &buffer,
+                          const Index &offset) {
+  Index place = buffer.start + offset;
+  if (place.laneStride() == 1) {
+    vector::StoreOp::create(*this, value, buffer.memref, place.emitLane(*this));
     return;
   }
   for (int64_t lane :
        llvm::seq(cast<VectorType>(value.getType()).getNumElements())) {
     Value element = vector::ExtractOp::create(*this, value, lane);
-    memref::StoreOp::create(*this, element, buffer,
-                            offset.emitLane(*this, lane));
+    memref::StoreOp::create(*this, element, buffer.memref,
+                            place.emitLane(*this, lane));
   }
 }

@@ -8,6 +8,16 @@
 
 namespace graft::cpu {
 
+/// Where a tensor's elements lie: from `start` on in a flat memref. If the
+/// memref has only some of them, `start` may be negative.
+struct Buffer {
+  Buffer(mlir::Value memref = nullptr, Index start = 0)
+      : memref(memref), start(std::move(start)) {}
+
+  mlir::Value memref;
+  Index start;
+};
+
 /// Builds the body of one kernel. Its loops hand out `Index` values that know
 /// their ranges.
 class KernelBuilder : public mlir::ImplicitLocOpBuilder {
@@ -53,9 +63,32 @@ public:
   void visitVector(const Index &number, Dim size, int64_t lanes,
                    VectorBody body);
 
-  /// Runs `body` with the value of `index`, whose range is a few integers. The
-  /// greatest is tried first.
-  void dispatch(const Index &index, function_ref<void(int64_t)> body);
+  /// Visits all of `size` elements.
+  void forEachVector(Dim size, int64_t lanes, VectorBody body);
+
+  /// Runs `body` with `value`, which is one of `candidates`. They are tried in
+  /// order.
+  void dispatch(mlir::Value value, ArrayRef<int64_t> candidates,
+                function_ref<void(int64_t)> body);
+
+  /// Whether each of `indices` lies within its size; null if all provably do.
+  mlir::Value areWithin(ArrayRef<Index> indices, ArrayRef<Dim> sizes);
+
+  /// What `body` gives if `condition` holds or is null, and else `otherwise`.
+  Values when(mlir::Value condition, mlir::ValueRange otherwise,
+              function_ref<Values()> body);
+  void when(mlir::Value condition, function_ref<void()> body);
+
+  /// A uniform `index` that is known to lie in `[0, size)`, with that range.
+  Index narrow(const Index &index, Dim size) {
+    return index.isWithin(size)
+               ? index
+               : Index::variable(index.emitLane(*this), 0, size - 1);
+  }
+
+  /// The lesser of two uniform indices, and the greater.
+  Index min(const Index &lhs, const Index &rhs);
+  Index max(const Index &lhs, const Index &rhs);
 
   /// Loops over the `block`-th run of `size` numbers below `count`.
   void loopOverBlock(const Index &block, Dim size, Dim count,
@@ -72,13 +105,27 @@ public:
              function_ref<void(const Index &)> below,
              function_ref<void(const Index &)> above);
 
-  /// Loads or stores each lane at its own offset in a flat memref.
+  /// Room on the stack for `count` elements.
+  mlir::Value allocate(mlir::Type element, int64_t count);
+  /// The same, filled with zeros.
+  mlir::Value allocateZeros(mlir::Type element, int64_t count, int64_t lanes);
+
   /// The elements of `buffer` from `offset` on.
-  mlir::Value viewFrom(mlir::Value buffer, const Index &offset);
-  mlir::Value load(mlir::Value buffer, const Index &offset, int64_t lanes);
-  void store(mlir::Value value, mlir::Value buffer, const Index &offset);
+  mlir::Value viewFrom(const Buffer &buffer, const Index &offset);
+  /// The same if `isInside` holds or is null, and else `zeros`. Thus padding
+  /// takes neither a copy nor a branch in the loop that reads the view.
+  mlir::Value viewOrZeros(const Buffer &buffer, const Index &offset,
+                          mlir::Value isInside, mlir::Value zeros);
+
+  /// Asks for the first lane's element, which may lie beyond the buffer.
+  void prefetch(const Buffer &buffer, const Index &offset);
+
+  /// Loads or stores each lane at its own offset.
+  mlir::Value load(const Buffer &buffer, const Index &offset, int64_t lanes);
+  void store(mlir::Value value, const Buffer &buffer, const Index &offset);
 
 private:
+  mlir::Block *entry;
   mlir::Value task;
   Dim tasks = 0;
 };

@@ -21,9 +21,9 @@ static void addCuts(Operation *op, Shape &cuts) {
       cuts.push_back(sizes.from(axis).numElements());
 }
 
-/// The fewest, longest loops over `tensor` that spare its producers from
-/// dividing at run time.
-static Shape chooseLoops(Value tensor, Shape cuts) {
+/// The fewest, longest loops over `total` neighbouring elements of `tensor`
+/// that spare its producers from dividing at run time.
+static Shape chooseLoops(Value tensor, Shape cuts, Dim total) {
   llvm::SetVector<Value> aligned;
   aligned.insert(tensor);
   for (size_t next = 0; next < aligned.size(); ++next) {
@@ -39,7 +39,7 @@ static Shape chooseLoops(Value tensor, Shape cuts) {
   std::ranges::sort(cuts, {}, [](Dim cut) {
     return cut.substitute([](StringRef) { return largeSize; }).value();
   });
-  Dim total = shapeOf(tensor).numElements(), inner = 1;
+  Dim inner = 1;
   Shape loops;
   for (Dim cut : cuts)
     if (cut != inner && cut != total && divideExactly(cut, inner) &&
@@ -108,19 +108,48 @@ static void forEachVector(KernelBuilder &builder, Shape loops, int64_t lanes,
       });
 }
 
-void cpu::emitLoopNest(ElementEmitter &elements, int64_t lanes) {
+/// The same for `share` of `tensor`.
+static void forEachVector(KernelBuilder &builder, Value tensor, Shape cuts,
+                          int64_t lanes, const Share &share,
+                          KernelBuilder::VectorBody visit) {
+  Dim lineSize =
+      share.band.partsPerLine(shapeOf(tensor).numElements()).value_or(0);
+  Shape loops = chooseLoops(tensor, std::move(cuts), lineSize);
+  std::function<void(int64_t, const Index &)> nest = [&](int64_t axis,
+                                                         const Index &outer) {
+    if (axis + 1 < loops.rank())
+      return builder.loop(loops[axis], [&](const Index &inner) {
+        nest(axis + 1, outer * loops[axis] + inner);
+      });
+    builder.forEachVector(loops.back(), lanes,
+                          [&](const Index &column, int64_t count) {
+                            visit(outer * loops.back() + column, count);
+                          });
+  };
+  builder.loopBetween(share.first, share.end, share.band.height,
+                      [&](const Index &line) {
+                        nest(0, share.image * share.band.height + line);
+                      });
+}
+
+void cpu::emitLoopNest(ElementEmitter &elements, int64_t lanes,
+                       const Share *share) {
   KernelBuilder &builder = elements.getBuilder();
   Value result = elements.getResult();
   if (shapeOf(result).numElements() == 0)
     return;
 
-  int64_t work = workPerElement(result);
+  auto store = [&](const Index &offset, int64_t count) {
+    elements.emitStore(result, offset, count, offset);
+  };
+  Shape cuts{elements.getRunLength()};
+  if (share)
+    return forEachVector(builder, result, cuts, lanes, *share, store);
   auto concat = result.getDefiningOp<prim::ConcatOp>();
   if (!concat)
-    return forEachVector(builder, chooseLoops(result, {}), lanes, work,
-                         [&](const Index &offset, int64_t count) {
-                           elements.emitStore(result, offset, count, offset);
-                         });
+    return forEachVector(
+        builder, chooseLoops(result, cuts, shapeOf(result).numElements()),
+        lanes, workPerElement(result), store);
 
   // Seen as matrices that are cut just before the axis, the inputs lie side by
   // side.
@@ -132,8 +161,9 @@ void cpu::emitLoopNest(ElementEmitter &elements, int64_t lanes) {
     Dim rowSize = rowSizeOf(input);
     if (rowSize == 0)
       continue;
-    forEachVector(builder, chooseLoops(input, {rowSize}), lanes, /*work=*/2,
-                  [&](const Index &offset, int64_t count) {
+    forEachVector(builder,
+                  chooseLoops(input, {rowSize}, shapeOf(input).numElements()),
+                  lanes, /*work=*/2, [&](const Index &offset, int64_t count) {
                     auto [row, column] = offset.divide(builder, rowSize, count);
                     elements.emitStore(input, offset, count,
                                        row * rowSizeOf(result) + column +

@@ -9,7 +9,8 @@
 //     for each row: sums[row] += broadcast(lhs[row][k]) * b
 //
 // For a convolution the rows are output pixels, and a row of `lhs` is the few
-// runs of the input that lie under the window. Nothing is copied.
+// runs of the input that lie under the window. Nothing is copied: a run
+// that lies in the padding is read from a buffer of zeros.
 //
 // With named dimensions there is a tile of each height. All but the tallest
 // leave their sums on the stack, so that one epilogue serves them.
@@ -19,6 +20,7 @@
 #include "Schedules.h"
 
 #include "ProductGeometry.h"
+#include "RowTiles.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -37,45 +39,61 @@ public:
   ProductEmitter(ElementEmitter &elements, Operation *op,
                  const VectorUnit &unit);
 
-  void emit();
+  void emit(const Share *share);
 
 private:
   using Values = KernelBuilder::Values;
-  using Indices = SmallVector<Index, 6>;
+  using Indices = SmallVector<Index, 3>;
 
   /// Some rows from `firstRow` on, of the first `width` columns of a panel.
   struct Tile {
     Index batch;
     Index number;
-    Index firstRow;
-    Index panel = 0;
+    Index panel;
     Dim width = 0;
+    Index firstRow = 0;
   };
+
+  struct Row {
+    /// Where its first term lies in `lhs`, or would if there were no padding.
+    Index start;
+    /// The same, along each of the geometry's borders.
+    Indices corner;
+  };
+  using Rows = SmallVector<Row, 6>;
 
   /// What stays the same while the depth passes through a tile.
   struct Streams {
-    ArrayRef<Index> rowStarts;
+    ArrayRef<Row> rows;
     Index panelStart;
     int64_t vectors;
     std::optional<Index> prefetchStart;
   };
 
-  void emitAt(const Index &batch, const Index &tileNumber, const Index &panel);
-  void emitWithFixedRows(Tile tile, const Index &panel);
-  void emitWithNamedRows(Tile tile, const Index &panel);
-  /// Calls `body` with `tile` placed in `panel`: once for whole panels, and
-  /// once for a last one that is not.
-  void forEachWidth(Tile tile, const Index &panel,
-                    llvm::function_ref<void(const Tile &)> body);
+  void emitTasks();
+  void emitShare(const Share &share);
+  /// Whether a panel should serve many tiles before the next one begins, rather
+  /// than a tile's rows many panels.
+  bool arePanelsOutermost() const;
+  using Loop =
+      llvm::function_ref<void(llvm::function_ref<void(const Index &)>)>;
+  void emitBlock(const RowTiles &tiles, const Index &batch, Loop eachTile,
+                 Loop eachPanel);
+  void emitWithFixedRows(const RowTiles &tiles, const Tile &tile);
+  void emitWithNamedRows(const RowTiles &tiles, Tile tile);
+  /// Calls `body` with `tile`, once for whole panels and once for a last one
+  /// that is not.
+  void forEachWidth(Tile tile, llvm::function_ref<void(const Tile &)> body);
 
-  Index offsetAlong(const ProductGeometry::Axes &axes,
-                    ArrayRef<Index> position) const;
-  Indices startsOfRows(const Tile &tile, int64_t height);
+  Rows locateRows(const Tile &tile, int64_t height);
   std::optional<Index> startOfPrefetch(const Tile &tile);
+  /// How many elements of the next panel a tile fetches in each unrolled step.
+  int64_t prefetchPace() const {
+    return divideCeilSigned(unroll * panelWidth, prefetchParts);
+  }
 
-  Values emitSums(const Tile &tile, ArrayRef<Index> rowStarts);
-  Values emitDepth(const Streams &streams, int64_t axis, const Index &inLhs,
-                   const Index &k, ValueRange sums);
+  Values emitSums(const Tile &tile, ArrayRef<Row> tileRows);
+  Values emitDepth(const Streams &streams, Indices taps, ValueRange sums);
   Values emitSteps(const Streams &streams, ValueRange runs, const Index &inRun,
                    const Index &k, int64_t count, ValueRange sums);
 
@@ -93,16 +111,20 @@ private:
 
   ElementEmitter &elements;
   KernelBuilder &builder;
-  Value product, lhs, rhs;
+  Value product;
+  Buffer lhs, rhs;
   Arithmetic math;
   ProductGeometry geometry;
-  int64_t elementBytes, lanes, panelWidth, maxHeight;
+  int64_t rhsElementBytes, lanes, panelWidth, maxHeight;
   Dim batches, rows, panels, depth, lhsSize;
-  /// The rows divide into `tiles` tiles, of which the first `tallTiles` have
-  /// `tallHeight` rows and the rest one fewer.
-  Dim tiles, tallHeight, tallTiles;
+  /// About how many rows meet each panel in turn.
+  int64_t rowsAtOnce = 0;
+  /// How many tiles take turns to fetch the next panel.
+  int64_t prefetchParts = 1;
   /// Room for one tile, where some size is named.
   Value stack;
+  /// One run of a row, where there is padding.
+  Value zeros;
 };
 } // namespace
 
@@ -112,27 +134,23 @@ ProductEmitter::ProductEmitter(ElementEmitter &elements, Operation *op,
       product(op->getResult(0)), lhs(elements.bufferOf(op->getOperand(0))),
       rhs(elements.bufferOf(op->getOperand(1))),
       math(builder, prim::specOf(product).element), geometry(op) {
-  Shape packed = shapeOf(op->getOperand(1));
-  elementBytes = traits(prim::specOf(product).element).bytes;
+  auto [stored, packed] = prim::specOf(op->getOperand(1));
+  rhsElementBytes = traits(stored).bytes;
   batches = packed[0];
   panels = packed[1];
   depth = packed[2];
   panelWidth = packed[3].value();
   rows = geometry.rows.extents.numElements();
   lhsSize = shapeOf(op->getOperand(0)).numElements();
-  lanes = std::gcd(unit.lanes(elementBytes), panelWidth);
+  lanes = std::gcd(unit.lanes(traits(prim::specOf(product).element).bytes),
+                   panelWidth);
   maxHeight = unit.tileRows(panelWidth / lanes);
 
-  // Balanced, since a very short tile would wait on its own sums: 14 rows are 5
-  // + 5 + 4, not 6 + 6 + 2.
-  tiles = ceilDiv(rows, maxHeight);
-  tallHeight = ceilDiv(rows, tiles);
-  tallTiles = rows - tiles * (tallHeight - 1);
-  if (!rows.isFixed() || !geometry.columns.isFixed())
-    stack = memref::AllocaOp::create(
-        builder,
-        MemRefType::get(maxHeight * panelWidth, getElementTypeOrSelf(product)),
-        builder.getI64IntegerAttr(cacheLineBytes));
+  Type element = getElementTypeOrSelf(product);
+  stack = builder.allocate(element, maxHeight * panelWidth);
+  if (!geometry.borders.empty())
+    zeros = builder.allocateZeros(element,
+                                  geometry.depth.extents.back().value(), lanes);
 }
 
 ProductEmitter::Values ProductEmitter::emitSteps(const Streams &streams,
@@ -146,7 +164,11 @@ ProductEmitter::Values ProductEmitter::emitSteps(const Streams &streams,
         streams.panelStart + (k + step) * panelWidth + Index::lane(lanes);
     auto columns =
         llvm::map_to_vector(llvm::seq(streams.vectors), [&](int64_t vector) {
-          return builder.load(rhs, panelRow + vector * lanes, lanes);
+          Value column = builder.load(rhs, panelRow + vector * lanes, lanes);
+          return column.getType() == sums.front().getType()
+                     ? column
+                     : arith::ExtFOp::create(builder, sums.front().getType(),
+                                             column);
         });
     Value *sum = sums.begin();
     for (Value run : runs) {
@@ -161,25 +183,44 @@ ProductEmitter::Values ProductEmitter::emitSteps(const Streams &streams,
   return sums;
 }
 
-/// Loops over the depth from `axis` inwards. `inLhs` and `k` say where the
-/// outer axes stand.
-ProductEmitter::Values
-ProductEmitter::emitDepth(const Streams &streams, int64_t axis,
-                          const Index &inLhs, const Index &k, ValueRange sums) {
-  Dim extent = geometry.depth.extents[axis],
-      stride = geometry.depth.strides[axis];
-  if (axis + 1 < geometry.depth.extents.rank())
-    return builder.accumulate(
-        extent, sums, [&](const Index &tap, ValueRange carried) {
-          return emitDepth(streams, axis + 1, inLhs + tap * stride,
-                           k * extent + tap, carried);
-        });
+static Index offsetAlong(const ProductGeometry::Axes &axes,
+                         ArrayRef<Index> position) {
+  Index offset;
+  for (auto [index, stride] : llvm::zip(position, axes.strides))
+    offset = offset + index * stride;
+  return offset;
+}
+
+/// Loops over the axes of the depth that come after `taps`.
+ProductEmitter::Values ProductEmitter::emitDepth(const Streams &streams,
+                                                 Indices taps,
+                                                 ValueRange sums) {
+  const Shape &extents = geometry.depth.extents;
+  Dim extent = extents[taps.size()],
+      stride = geometry.depth.strides[taps.size()];
+  if (taps.size() + 1 < extents.size())
+    return builder.accumulate(extent, sums,
+                              [&](const Index &tap, ValueRange carried) {
+                                Indices inner = taps;
+                                inner.push_back(tap);
+                                return emitDepth(streams, inner, carried);
+                              });
 
   // With a pointer for each row, the loop computes no addresses. If it did,
   // LLVM would schedule it to save integer registers, and spill the sums.
-  auto runs = llvm::map_to_vector(streams.rowStarts, [&](const Index &start) {
-    return builder.viewFrom(lhs, start + inLhs);
+  auto runs = llvm::map_to_vector(streams.rows, [&](const Row &row) {
+    Indices pixel;
+    Shape sizes;
+    for (auto [corner, tap, border] :
+         llvm::zip(row.corner, taps, geometry.borders)) {
+      pixel.push_back(corner + tap * border.dilation);
+      sizes.push_back(border.size);
+    }
+    return builder.viewOrZeros(lhs,
+                               row.start + offsetAlong(geometry.depth, taps),
+                               builder.areWithin(pixel, sizes), zeros);
   });
+  Index k = Index::flatten(taps, extents.dropBack());
   auto stepsFrom = [&](const Index &first, int64_t count, ValueRange carried) {
     return emitSteps(streams, runs, first * stride, k * extent + first, count,
                      carried);
@@ -189,12 +230,10 @@ ProductEmitter::emitDepth(const Streams &streams, int64_t axis,
       groups, sums, [&](const Index &group, ValueRange carried) {
         if (streams.prefetchStart) {
           Index start =
-              *streams.prefetchStart + (k * groups + group) * panelWidth;
-          for (int64_t offset = 0; offset < panelWidth;
-               offset += cacheLineBytes / elementBytes)
-            memref::PrefetchOp::create(
-                builder, rhs, (start + offset).emitLane(builder),
-                /*isWrite=*/false, /*localityHint=*/2, /*isDataCache=*/true);
+              *streams.prefetchStart + (k * groups + group) * prefetchPace();
+          for (int64_t offset = 0; offset < prefetchPace();
+               offset += cacheLineBytes / rhsElementBytes)
+            builder.prefetch(rhs, start + offset);
         }
         return stepsFrom(group * unroll, unroll, carried);
       });
@@ -205,14 +244,6 @@ ProductEmitter::emitDepth(const Streams &streams, int64_t axis,
                             [&](const Index &step, ValueRange carried) {
                               return stepsFrom(done + step, 1, carried);
                             });
-}
-
-Index ProductEmitter::offsetAlong(const ProductGeometry::Axes &axes,
-                                  ArrayRef<Index> position) const {
-  Index offset;
-  for (auto [index, stride] : llvm::zip_equal(position, axes.strides))
-    offset = offset + index * stride;
-  return offset;
 }
 
 /// The position after `position` in row-major order.
@@ -235,22 +266,33 @@ static SmallVector<Index, 4> successor(KernelBuilder &builder,
   return position;
 }
 
-ProductEmitter::Indices ProductEmitter::startsOfRows(const Tile &tile,
-                                                     int64_t height) {
+ProductEmitter::Rows ProductEmitter::locateRows(const Tile &tile,
+                                                int64_t height) {
   const Shape &extents = geometry.rows.extents;
   Index matrixStart = offsetAlong(
       geometry.batch, tile.batch.unflatten(builder, geometry.batch.extents, 1));
-  Indices starts;
+  Rows located;
   SmallVector<Index, 4> position;
-  for (int64_t row : llvm::seq(height)) {
+  for (int64_t number : llvm::seq(height)) {
     // To divide by an integer is only to multiply, but a true division is too
     // slow for each row.
-    position = row == 0 || extents.empty() || extents.from(1).isFixed()
-                   ? (tile.firstRow + row).unflatten(builder, extents, 1)
+    position = number == 0 || extents.empty() || extents.from(1).isFixed()
+                   ? (tile.firstRow + number).unflatten(builder, extents, 1)
                    : successor(builder, position, extents);
-    starts.push_back(matrixStart + offsetAlong(geometry.rows, position));
+    Row row{matrixStart + offsetAlong(geometry.rows, position), {}};
+    for (auto [index, border, stride] :
+         llvm::zip(ArrayRef(position).take_back(geometry.borders.size()),
+                   geometry.borders, geometry.depth.strides)) {
+      Index low = Index::of(builder, 0 - border.low);
+      row.corner.push_back(index * border.step + low);
+      row.start = row.start + low * floorDiv(stride, border.dilation);
+    }
+    // As a single value, it is computed once and not in the tile's loops.
+    if (!extents.isFixed())
+      row.start = Index::variable(row.start.emitLane(builder), 0, lhsSize);
+    located.push_back(row);
   }
-  return starts;
+  return located;
 }
 
 /// Large weights come from main memory. While one panel is in use, its tiles
@@ -258,24 +300,22 @@ ProductEmitter::Indices ProductEmitter::startsOfRows(const Tile &tile,
 std::optional<Index> ProductEmitter::startOfPrefetch(const Tile &tile) {
   Dim allPanels = batches * panels;
   if (!provablyLess(reusedBytes,
-                    allPanels * depth * panelWidth * elementBytes) ||
-      tiles == 1)
+                    allPanels * depth * panelWidth * rhsElementBytes) ||
+      prefetchParts == 1)
     return std::nullopt;
-  Value next = (tile.batch * panels + tile.panel + 1).emitLane(builder);
-  next = arith::MinUIOp::create(builder, next, builder.valueOf(allPanels - 1));
-  Index part = tile.number.divide(builder, unroll, 1).second;
-  return (Index::variable(next, 0, allPanels - 1) * depth +
-          part * floorDiv(depth, unroll)) *
-         panelWidth;
+  Index next = tile.batch * panels + tile.panel + 1;
+  Index part = tile.number.divide(builder, prefetchParts, 1).second;
+  return next * depth * panelWidth +
+         part * floorDiv(depth, unroll) * prefetchPace();
 }
 
 ProductEmitter::Values ProductEmitter::emitSums(const Tile &tile,
-                                                ArrayRef<Index> rowStarts) {
-  Streams streams{rowStarts,
+                                                ArrayRef<Row> tileRows) {
+  Streams streams{tileRows,
                   (tile.batch * panels + tile.panel) * depth * panelWidth,
                   vectorsIn(tile), startOfPrefetch(tile)};
-  return emitDepth(streams, 0, 0, 0,
-                   Values(rowStarts.size() * streams.vectors,
+  return emitDepth(streams, {},
+                   Values(tileRows.size() * streams.vectors,
                           math.identity(prim::BinaryKind::Add, lanes)));
 }
 
@@ -323,7 +363,7 @@ void ProductEmitter::finishFromStack(const Tile &tile, const Index &height) {
   });
 }
 
-void ProductEmitter::forEachWidth(Tile tile, const Index &panel,
+void ProductEmitter::forEachWidth(Tile tile,
                                   llvm::function_ref<void(const Tile &)> body) {
   Dim wholePanels = floorDiv(geometry.columns, panelWidth);
   auto place = [&](const Index &number, Dim width) {
@@ -332,7 +372,7 @@ void ProductEmitter::forEachWidth(Tile tile, const Index &panel,
     body(tile);
   };
   builder.split(
-      panel, wholePanels, panels,
+      Index(tile.panel), wholePanels, panels,
       [&](const Index &whole) { place(whole, panelWidth); },
       [&](const Index &) {
         place(Index::of(builder, wholePanels),
@@ -340,64 +380,108 @@ void ProductEmitter::forEachWidth(Tile tile, const Index &panel,
       });
 }
 
-void ProductEmitter::emitWithFixedRows(Tile tile, const Index &panel) {
-  auto withRows = [&](const Index &firstRow, int64_t height) {
-    tile.firstRow = firstRow;
-    forEachWidth(tile, panel, [&](const Tile &placed) {
-      Values sums = emitSums(placed, startsOfRows(placed, height));
-      if (placed.width.isFixed())
-        return finishFromRegisters(placed, sums);
-      spill(placed, sums);
-      finishFromStack(placed, height);
-    });
-  };
-  int64_t tall = tallHeight.value();
-  builder.split(
-      tile.number, tallTiles, tiles,
-      [&](const Index &number) { withRows(number * tall, tall); },
-      [&](const Index &beyond) {
-        withRows(beyond * (tall - 1) + tallTiles.value() * tall, tall - 1);
+void ProductEmitter::emitWithFixedRows(const RowTiles &tiles,
+                                       const Tile &tile) {
+  builder.dispatch(
+      tiles.heightOf(tile.number), tiles.getHeights(), [&](int64_t height) {
+        forEachWidth(tile, [&](Tile placed) {
+          placed.firstRow = tiles.firstRowOf(tile.number, height);
+          Values sums = emitSums(placed, locateRows(placed, height));
+          if (placed.width.isFixed())
+            return finishFromRegisters(placed, sums);
+          spill(placed, sums);
+          finishFromStack(placed, height);
+        });
       });
 }
 
-void ProductEmitter::emitWithNamedRows(Tile tile, const Index &panel) {
-  auto startOf = [&](const Index &number) {
-    Value tallBefore = arith::MinUIOp::create(builder, number.emitLane(builder),
-                                              builder.valueOf(tallTiles));
-    return number * (tallHeight - 1) +
-           Index::variable(tallBefore, 0, tallTiles);
-  };
-  tile.firstRow = startOf(tile.number).within(builder, rows, 1);
-  Index height = Index::variable(
-      (startOf(tile.number + 1) + tile.firstRow * -1).emitLane(builder), 1,
-      maxHeight);
-  Indices rowStarts = startsOfRows(tile, maxHeight);
-  // As single values, they are computed once and not in each tile's loops.
-  for (Index &start : rowStarts)
-    start = Index::variable(start.emitLane(builder), 0, lhsSize);
-  forEachWidth(tile, panel, [&](const Tile &placed) {
-    auto throughStack = [&](const Index &actual) {
-      builder.dispatch(actual, [&](int64_t count) {
-        spill(placed, emitSums(placed, ArrayRef(rowStarts).take_front(count)));
-      });
-      finishFromStack(placed, actual);
+void ProductEmitter::emitWithNamedRows(const RowTiles &tiles, Tile tile) {
+  tile.firstRow = tiles.firstRowOf(tile.number, 1);
+  Index height = Index::variable(tiles.heightOf(tile.number), 1, maxHeight);
+  Rows located = locateRows(tile, maxHeight);
+  forEachWidth(tile, [&](const Tile &placed) {
+    auto throughStack = [&](int64_t tallest) {
+      builder.dispatch(
+          height.emitLane(builder),
+          Ints(llvm::reverse(axisRange(1, tallest + 1))), [&](int64_t count) {
+            spill(placed,
+                  emitSums(placed, ArrayRef(located).take_front(count)));
+          });
+      finishFromStack(placed, height);
     };
     if (!placed.width.isFixed() || maxHeight == 1)
-      return throughStack(height);
+      return throughStack(maxHeight);
     builder.split(
         height + -1, maxHeight - 1, maxHeight,
-        [&](const Index &lower) { throughStack(lower + 1); },
+        [&](const Index &) { throughStack(maxHeight - 1); },
         [&](const Index &) {
-          finishFromRegisters(placed, emitSums(placed, rowStarts));
+          finishFromRegisters(placed, emitSums(placed, located));
         });
   });
 }
 
-void ProductEmitter::emitAt(const Index &batch, const Index &tileNumber,
-                            const Index &panel) {
-  Tile tile{batch, tileNumber, 0};
-  rows.isFixed() ? emitWithFixedRows(tile, panel)
-                 : emitWithNamedRows(tile, panel);
+bool ProductEmitter::arePanelsOutermost() const {
+  return (panels * depth).estimate() * panelWidth * rhsElementBytes >
+             reusedBytes ||
+         rowsAtOnce <= geometry.columns.estimate();
+}
+
+void ProductEmitter::emitBlock(const RowTiles &tiles, const Index &batch,
+                               Loop eachTile, Loop eachPanel) {
+  prefetchParts = std::min(divideCeilSigned(rowsAtOnce, maxHeight), unroll);
+  auto emitAt = [&](const Index &number, const Index &panel) {
+    Tile tile{batch, number, panel};
+    tiles.getHeights().empty() ? emitWithNamedRows(tiles, tile)
+                               : emitWithFixedRows(tiles, tile);
+  };
+  if (arePanelsOutermost())
+    eachPanel([&](const Index &panel) {
+      eachTile([&](const Index &tile) { emitAt(tile, panel); });
+    });
+  else
+    eachTile([&](const Index &tile) {
+      eachPanel([&](const Index &panel) { emitAt(tile, panel); });
+    });
+}
+
+/// `size`, if it is known.
+static Ints valuesOf(Dim size) {
+  return size.isFixed() ? Ints{size.value()} : Ints();
+}
+
+void ProductEmitter::emitShare(const Share &share) {
+  auto emitMatrix = [&](const RowTiles &tiles, const Index &batch) {
+    emitBlock(
+        tiles, batch,
+        [&](auto body) { builder.loopBetween(0, tiles.size(), rows, body); },
+        [&](auto body) { builder.loop(panels, body); });
+  };
+  Dim matrices = geometry.outerMatrices();
+  if (share.band.partsPerLine(matrices)) {
+    rowsAtOnce = rows.estimate();
+    RowTiles tiles(builder, rows, 0, Index::of(builder, rows), valuesOf(rows),
+                   maxHeight);
+    return forEachPart(builder, batches, 1, &share,
+                       [&](const Index &batch) { emitMatrix(tiles, batch); });
+  }
+
+  Dim rowsPerLine = share.band.partsPerLine(matrices * rows).value_or(0);
+  rowsAtOnce = rowsPerLine.estimate() * share.band.step;
+  Ints counts;
+  if (rowsPerLine.isFixed())
+    for (int64_t lines : share.lengths)
+      counts.push_back(lines * rowsPerLine.value());
+  auto [first, end] = share.inParts(matrices * rows);
+  Index matrix =
+      matrices == 1
+          ? 0
+          : share.image
+                .divide(builder, floorDiv(share.band.images, matrices), 1)
+                .first;
+  RowTiles tiles(builder, rows, first + matrix * rows * -1, end + first * -1,
+                 counts, maxHeight);
+  builder.loop(floorDiv(batches, matrices),
+               [&](const Index &group) { emitMatrix(tiles, matrix + group); });
 }
 
 /// A block size of at most about `wanted` that divides `count` evenly.
@@ -405,24 +489,22 @@ static Dim evenBlock(Dim count, Dim wanted) {
   return ceilDiv(count, ceilDiv(count, largerOf(wanted, 1)));
 }
 
-void ProductEmitter::emit() {
+void ProductEmitter::emitTasks() {
+  Dim tiles = ceilDiv(rows, maxHeight);
+  rowsAtOnce = int64_t(TypicalSize()(rows));
+  int64_t height = std::min(rowsAtOnce, maxHeight);
   // Multiply-adds run some eight times faster here than operations do in a
-  // plain loop.
-  int64_t height = rows.isFixed() ? tallHeight.value() : maxHeight;
+  // plain loop. A lone tile waits for its weights instead.
   int64_t tilesPerTask = divideCeilSigned(
-      8 * operationsPerTask, std::max<int64_t>(height, 4) * panelWidth *
+      8 * operationsPerTask, (tiles == 1 ? 16 : height) * panelWidth *
                                  std::max<int64_t>(depth.estimate(), 1));
-  // Whether a panel serves many tiles before the next one begins, or a tile's
-  // rows serve many panels.
-  bool panelsOutermost =
-      (panels * depth).estimate() * panelWidth * elementBytes > reusedBytes;
   Dim tileBlock, panelBlock;
-  if (panelsOutermost) {
+  if (arePanelsOutermost()) {
     // Windows overlap, so rows take less room than their depth suggests.
     Dim spacing =
         rows.isFixed() ? floorDiv(lhsSize, rows) : geometry.rows.strides.back();
-    int64_t rowBytes =
-        std::min(depth.estimate(), spacing.estimate()) * elementBytes;
+    int64_t rowBytes = std::min(depth.estimate(), spacing.estimate()) *
+                       traits(prim::specOf(product).element).bytes;
     tileBlock = evenBlock(tiles, reusedBytes /
                                      (height * std::max<int64_t>(rowBytes, 1)));
     panelBlock = evenBlock(panels, floorDiv(tilesPerTask, tileBlock));
@@ -437,29 +519,38 @@ void ProductEmitter::emit() {
     tileBlock = evenBlock(tiles, floorDiv(tilesPerTask, panelBlock));
   }
 
+  // Where a whole matrix is too little for a task, it takes several.
+  Dim batchBlock =
+      provablyAtMost(tiles * panels, tilesPerTask) && tiles.isFixed() &&
+              panels.isFixed()
+          ? evenBlock(batches, floorDiv(tilesPerTask, tiles * panels))
+          : 1;
   builder.addTasks(
-      {batches, ceilDiv(tiles, tileBlock), ceilDiv(panels, panelBlock)},
+      {ceilDiv(batches, batchBlock), ceilDiv(tiles, tileBlock),
+       ceilDiv(panels, panelBlock)},
       [&](ArrayRef<Index> task) {
-        auto eachTile = [&](auto body) {
-          builder.loopOverBlock(task[1], tileBlock, tiles, body);
-        };
-        auto eachPanel = [&](auto body) {
-          builder.loopOverBlock(task[2], panelBlock, panels, body);
-        };
-        if (panelsOutermost)
-          eachPanel([&](const Index &panel) {
-            eachTile([&](const Index &tile) { emitAt(task[0], tile, panel); });
-          });
-        else
-          eachTile([&](const Index &tile) {
-            eachPanel(
-                [&](const Index &panel) { emitAt(task[0], tile, panel); });
-          });
+        RowTiles all(builder, rows, 0, Index::of(builder, rows), valuesOf(rows),
+                     maxHeight);
+        builder.loopOverBlock(
+            task[0], batchBlock, batches, [&](const Index &batch) {
+              emitBlock(
+                  all, batch,
+                  [&](auto body) {
+                    builder.loopOverBlock(task[1], tileBlock, tiles, body);
+                  },
+                  [&](auto body) {
+                    builder.loopOverBlock(task[2], panelBlock, panels, body);
+                  });
+            });
       });
 }
 
+void ProductEmitter::emit(const Share *share) {
+  share ? emitShare(*share) : emitTasks();
+}
+
 void cpu::emitPackedProduct(ElementEmitter &elements, Operation *product,
-                            const VectorUnit &unit) {
+                            const VectorUnit &unit, const Share *share) {
   if (shapeOf(product->getResult(0)).numElements() != 0)
-    ProductEmitter(elements, product, unit).emit();
+    ProductEmitter(elements, product, unit).emit(share);
 }

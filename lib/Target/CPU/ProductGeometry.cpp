@@ -17,15 +17,22 @@ static void describe(PackedConvOp op, ProductGeometry &geometry) {
   geometry.resultBatchStride = geometry.columns =
       floorDiv(output.back(), groups);
   geometry.batch.add(groups, channels);
+  bool isPadded =
+      llvm::any_of(llvm::concat<const Dim>(op.getLow(), op.getHigh()),
+                   [](Dim size) { return size != 0; });
+  auto add =
+      isPadded ? &ProductGeometry::Axes::add : &ProductGeometry::Axes::merge;
   geometry.rows.add(output.front(), strides.front());
-  for (auto [size, stride, step, taps, dilation] :
-       llvm::zip(llvm::drop_begin(output), llvm::drop_begin(strides),
-                 op.getStrides(), op.getWindow(), op.getDilations())) {
-    geometry.rows.add(size, stride * step);
-    geometry.depth.add(taps, stride * dilation);
+  for (auto [axis, step, taps, dilation, low] : llvm::enumerate(
+           op.getStrides(), op.getWindow(), op.getDilations(), op.getLow())) {
+    (geometry.rows.*add)(output[axis + 1], strides[axis + 1] * step);
+    if (isPadded || taps > 1)
+      geometry.depth.add(taps, strides[axis + 1] * dilation);
+    if (isPadded)
+      geometry.borders.push_back({input[axis + 1], low, step, dilation});
   }
-  // Without groups or dilation, a row of the window is one run.
-  geometry.depth.merge(channels, 1);
+  // Without groups, dilation or padding, a row of the window is one run.
+  (geometry.depth.*add)(channels, 1);
 }
 
 ProductGeometry::ProductGeometry(Operation *op) {

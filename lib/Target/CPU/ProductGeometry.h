@@ -33,6 +33,24 @@ struct ProductGeometry {
   /// Of any product of the `cpu` dialect.
   explicit ProductGeometry(mlir::Operation *op);
 
+  /// Along one axis of a padded convolution: where windows lie, and what of
+  /// them is inside the input.
+  struct Border {
+    Dim size;
+    Dim low;
+    int64_t step;
+    int64_t dilation;
+  };
+
+  /// How many matrices lie one after another in the result. A convolution's
+  /// groups lie side by side instead.
+  Dim outerMatrices() const {
+    return resultRowStride == columns ? batch.extents.numElements() : 1;
+  }
+
+  /// If there are any, the last axes of `rows` and the first of `depth` are
+  /// just these.
+  SmallVector<Border, 3> borders;
   Axes batch;
   Axes rows;
   Axes depth;

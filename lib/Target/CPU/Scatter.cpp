@@ -27,8 +27,9 @@ void ElementEmitter::emitScatter(prim::ScatterOp op, int64_t width) {
     return;
   // Some launches of a kernel work in place, and those need no copy of the
   // input.
-  auto addressOf = [&](Value buffer) {
-    return memref::ExtractAlignedPointerAsIndexOp::create(builder, buffer);
+  auto addressOf = [&](const Buffer &buffer) {
+    return memref::ExtractAlignedPointerAsIndexOp::create(builder,
+                                                          buffer.memref);
   };
   Value input = storageOf(op.getInput());
   Value needsCopy =

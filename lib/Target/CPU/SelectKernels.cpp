@@ -10,10 +10,7 @@
 
 #include "graft/Target/CPU/Passes.h"
 
-#include "CPU/Ops.h"
-#include "Tiling.h"
-#include "graft/Operators/Functions.h"
-#include "graft/Operators/TensorScope.h"
+#include "Winograd.h"
 #include "graft/Transforms/ConstantAnalysis.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -25,21 +22,13 @@ namespace graft::cpu {
 using namespace graft;
 using namespace graft::cpu;
 
-template <typename Op, typename... Args>
-static Tensor create(const TensorSpec &result, const Args &...args) {
-  TensorScope &scope = TensorScope::current();
-  return TensorScope::wrap(
-      Op::create(scope.builder, scope.loc,
-                 prim::getTensorType(scope.builder.getContext(), result),
-                 args...)
-          .getResult());
-}
-
 namespace {
 class Selector {
 public:
-  Selector(VectorUnit unit, const ConstantAnalysis &constants)
-      : unit(unit), constants(constants) {}
+  Selector(const SelectKernelsOptions &options,
+           const ConstantAnalysis &constants)
+      : options(options), unit{options.vectorBytes, options.vectorRegisters},
+        constants(constants) {}
 
   /// Each gives the result in any shape and in the type of its sums, or nothing
   /// to keep the primitive.
@@ -49,38 +38,15 @@ public:
   static std::optional<Tensor> select(prim::ReduceOp op);
 
 private:
-  /// Packs `[batch, depth, columns]` for multiplication by `rows` rows.
-  Tensor pack(Tensor matrices, Dim rows) const;
-  /// `[batch, rows, depth]` times `[batch, depth, columns]`.
-  Tensor multiply(Tensor lhs, Tensor rhs) const;
-
   /// Whether the transpose of `op` takes less copying to compute than `op`
   /// itself.
   bool prefersTranspose(prim::MatMulOp op) const;
 
+  SelectKernelsOptions options;
   VectorUnit unit;
   const ConstantAnalysis &constants;
 };
 } // namespace
-
-Tensor Selector::pack(Tensor matrices, Dim rows) const {
-  Dim columns = matrices.dim(2);
-  // Speed matters most when a named size is large.
-  auto assumed = [](Dim size) { return size.isFixed() ? size.value() : 1536; };
-  int64_t width = unit.panelWidth(assumed(rows), assumed(columns),
-                                  traits(matrices.element()).bytes);
-  Dim panels = ceilDiv(columns, width);
-  Tensor padded = pad(matrices, {0, 0, 0}, {0, 0, panels * width - columns});
-  return transpose(
-      reshape(padded, {matrices.dim(0), matrices.dim(1), panels, width}),
-      {0, 2, 1, 3});
-}
-
-Tensor Selector::multiply(Tensor lhs, Tensor rhs) const {
-  return create<PackedMatMulOp>(
-      {lhs.element(), {lhs.dim(0), lhs.dim(1), rhs.dim(2)}},
-      TensorScope::unwrap(lhs), TensorScope::unwrap(pack(rhs, lhs.dim(1))));
-}
 
 bool Selector::prefersTranspose(prim::MatMulOp op) const {
   // A transposing copy moves one element at a time, and a plain one a vector.
@@ -118,7 +84,8 @@ std::optional<Tensor> Selector::select(prim::MatMulOp op) const {
                    matrices.dim(-2), matrices.dim(-1)});
   };
   Tensor lhs = asBatch(op.getLhs()), rhs = asBatch(op.getRhs());
-  return flips ? swapLastAxes(multiply(rhs, lhs)) : multiply(lhs, rhs);
+  return flips ? swapLastAxes(multiply(rhs, lhs, unit))
+               : multiply(lhs, rhs, unit);
 }
 
 /// For a convolution whose result has the shape of `output`, or its filter's
@@ -145,46 +112,34 @@ static bool suitsPackedKernel(Op op, mlir::Value output) {
 std::optional<Tensor> Selector::select(prim::ConvOp op) const {
   if (!suitsPackedKernel(op, op) || !prim::shapeOf(op.getFilter()).isFixed())
     return std::nullopt;
-  auto groups = static_cast<int64_t>(op.getGroups());
-  Shape output = prim::shapeOf(op), filterShape = prim::shapeOf(op.getFilter());
-  Tensor input = pad(widen(TensorScope::wrap(op.getInput())),
-                     Shape{0} | Shape(op.getLow()) | Shape{0},
-                     Shape{0} | Shape(op.getHigh()) | Shape{0});
-  Dim pixels = output.slice(0, output.rank() - 1).numElements(),
-      depth = filterShape.slice(0, filterShape.rank() - 1).numElements();
-  Tensor filter = reshape(widen(TensorScope::wrap(op.getFilter())),
-                          {depth, groups, floorDiv(output.back(), groups)});
-  Tensor matrices = transpose(filter, {1, 0, 2});
+  Convolution conv(op, op.getFilter(), op);
+  Tensor filter = widen(TensorScope::wrap(op.getFilter()));
+  bool isConstant = constants.isConstant(op.getFilter());
+  if (!options.strict && (options.growWeights || !isConstant))
+    if (std::optional<Tensor> result =
+            convolveByWinograd(conv, filter, isConstant, unit))
+      return result;
 
-  Ints window = filterShape.slice(0, filterShape.rank() - 2).values();
-  auto isOne = [](int64_t value) { return value == 1; };
-  if (groups == 1 && llvm::all_of(window, isOne) &&
-      llvm::all_of(op.getStrides(), isOne))
-    return multiply(reshape(input, {1, pixels, depth}), matrices);
-  return create<PackedConvOp>({input.element(), output},
-                              TensorScope::unwrap(input),
-                              TensorScope::unwrap(pack(matrices, pixels)),
-                              window, op.getStrides(), op.getDilations());
-}
+  Dim pixels = conv.output.dropBack().numElements(),
+      depth = filter.shape().dropBack().numElements();
+  Tensor matrices =
+      swapAxes(reshape(filter, {depth, conv.groups, conv.features()}), 0, 1);
+  if (conv.groups == 1 && llvm::product_of(conv.window.sizes) == 1 &&
+      llvm::product_of(conv.window.strides) == 1)
+    return multiply(reshape(conv.paddedInput(), {1, pixels, depth}), matrices,
+                    unit);
 
-/// The sizes of the largest run of at most `room` neighbouring elements that
-/// tiles `shape` exactly.
-static Shape largestBlock(const Shape &shape, int64_t room) {
-  Shape block(shape.size(), 1);
-  for (size_t axis : llvm::reverse(llvm::seq(shape.size()))) {
-    int64_t size = shape[axis].estimate(), part = std::min(room, size);
-    while (size % part != 0)
-      --part;
-    // A named axis has no known divisors, and the first is the likeliest to be
-    // long.
-    if (!shape[axis].isFixed() && (axis == 0 || part < size))
-      break;
-    block[axis] = shape[axis].isFixed() ? part : shape[axis];
-    if (part < size)
-      break;
-    room /= size;
+  // The kernel tests each tap for padding, which only a long run of channels
+  // hides; and it keeps such a run of zeros on the stack.
+  constexpr int64_t shortestRun = 32, longestRun = 2048;
+  if (conv.channels() < shortestRun || conv.channels() > longestRun) {
+    conv.input = conv.paddedInput();
+    conv.window.low = conv.window.high = Shape(conv.dilations.size(), 0);
   }
-  return block;
+  return create<PackedConvOp>(
+      {filter.element(), conv.output}, TensorScope::unwrap(conv.input),
+      TensorScope::unwrap(pack(matrices, pixels, unit)), conv.window.sizes,
+      conv.window.strides, conv.dilations, conv.window.low, conv.window.high);
 }
 
 // The rows are the filter's taps and channels, and the depth is all pixels.
@@ -194,8 +149,14 @@ std::optional<Tensor> Selector::select(prim::ConvFilterGradOp op) const {
   auto groups = static_cast<int64_t>(op.getGroups());
   if (!suitsPackedKernel(op, op.getCotangent()) || !prim::shapeOf(op).isFixed())
     return std::nullopt;
-  Tensor input = widen(TensorScope::wrap(op.getInput())),
+  Convolution conv(op, op, op.getCotangent());
+  Tensor input = conv.input,
          cotangent = widen(TensorScope::wrap(op.getCotangent()));
+  if (!options.strict)
+    if (std::optional<Tensor> result =
+            filterGradientByWinograd(conv, cotangent, unit))
+      return result;
+
   int64_t rank = input.rank();
   ArrayRef<int64_t> filter = op.getType().getShape(),
                     window = filter.drop_back(2);
@@ -215,12 +176,10 @@ std::optional<Tensor> Selector::select(prim::ConvFilterGradOp op) const {
   Tensor matrices = transpose(
       reshape(cotangent, {chunks, depth, groups, features}), {0, 2, 1, 3});
   Tensor packed = pack(reshape(matrices, {chunks * groups, depth, features}),
-                       channels * taps);
+                       channels * taps, unit);
 
   // With its channels first, each row reads runs of neighbours.
-  input =
-      pad(transpose(input, moveAxis(rank, rank - 1, 0)),
-          Shape{0, 0} | Shape(op.getLow()), Shape{0, 0} | Shape(op.getHigh()));
+  input = moveAxis(conv.paddedInput(), -1, 0);
   Shape pitch = input.shape().strides(), pixelPitch{pitch[1]};
   for (auto [axisPitch, stride] :
        llvm::zip_equal(llvm::drop_begin(pitch, 2), op.getStrides()))
@@ -303,7 +262,7 @@ struct SelectKernels : cpu::impl::SelectKernelsBase<SelectKernels> {
   using Base::Base;
 
   void runOnOperation() override {
-    Selector selector({vectorBytes, vectorRegisters},
+    Selector selector({vectorBytes, vectorRegisters, strict, growWeights},
                       getAnalysis<ConstantAnalysis>());
     // Nothing is erased until the end, which keeps the analysis free of stale
     // values.

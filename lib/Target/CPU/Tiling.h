@@ -3,7 +3,7 @@
 #ifndef GRAFT_LIB_TARGET_CPU_TILING_H
 #define GRAFT_LIB_TARGET_CPU_TILING_H
 
-#include <cstdint>
+#include "graft/Support/Dim.h"
 
 namespace graft::cpu {
 
@@ -15,7 +15,22 @@ inline constexpr int64_t operationsPerTask = 1 << 16;
 /// second-level cache in common use.
 inline constexpr int64_t reusedBytes = 256 << 10;
 
+/// One core's part of a last-level cache.
+inline constexpr int64_t sharedCacheBytes = 4 << 20;
+
 inline constexpr int64_t cacheLineBytes = 64;
+
+/// Evaluates sizes for a cost model. A model is taken to see one image or
+/// sequence at a time, of a few hundred pixels to a side or tokens.
+class TypicalSize {
+public:
+  explicit TypicalSize(Dim batch = 1) : batchNames(batch.names()) {}
+
+  double operator()(Dim size) const;
+
+private:
+  SmallVector<StringRef> batchNames;
+};
 
 struct VectorUnit {
   int64_t bytes;

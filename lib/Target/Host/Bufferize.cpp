@@ -55,6 +55,9 @@ private:
   Value bufferOf(Value tensor);
   void copy(Value source, Value target, Dim bytes);
 
+  /// Has `tensor` computed in `target`, if `block` computes it and it has no
+  /// buffer yet. The same goes for what it is inserted into.
+  void claim(Value tensor, Value target, Block &block);
   /// Lowers `block` and leaves `values` in `targets`.
   LogicalResult lowerBlock(Block &block, ValueRange values, ValueRange targets);
   LogicalResult lower(Operation *op);
@@ -112,16 +115,24 @@ void Bufferizer::copy(Value source, Value target, Dim bytes) {
     CopyOp::create(builder, source, target, bytes);
 }
 
+void Bufferizer::claim(Value tensor, Value target, Block &block) {
+  while (tensor.getParentBlock() == &block &&
+         isa_and_present<func::CallOp, prim::CaseOp, prim::LoopOp, prim::ScanOp,
+                         prim::AlgorithmOp, prim::EffectOp>(
+             tensor.getDefiningOp()) &&
+         buffers.try_emplace(tensor, target).second) {
+    Value base = baseOf(tensor.getDefiningOp(), symbols);
+    if (!base ||
+        !allowOverwrite(storageOf(base), tensor.getDefiningOp(), symbols))
+      return;
+    tensor = storageOf(base);
+  }
+}
+
 LogicalResult Bufferizer::lowerBlock(Block &block, ValueRange values,
                                      ValueRange targets) {
-  for (auto [value, target] : llvm::zip_equal(values, targets)) {
-    Value storage = storageOf(value);
-    if (storage.getParentBlock() == &block &&
-        isa_and_present<func::CallOp, prim::CaseOp, prim::LoopOp, prim::ScanOp,
-                        prim::AlgorithmOp, prim::EffectOp>(
-            storage.getDefiningOp()))
-      buffers.try_emplace(storage, target);
-  }
+  for (auto [value, target] : llvm::zip_equal(values, targets))
+    claim(storageOf(value), target, block);
   size_t earlier = measurements.size();
   for (Operation &op : block.without_terminator())
     if (failed(lower(&op)))
@@ -177,13 +188,16 @@ void Bufferizer::tryOverwrite(Value old, Value next) {
 }
 
 void Bufferizer::lowerCall(func::CallOp op) {
-  for (Value operand : op.getOperands())
+  Value base = baseOf(op, symbols);
+  for (Value operand : base ? ValueRange(base) : op.getOperands())
     if (Value old = storageOf(operand); op.getNumResults() > 0 &&
                                         isa<OpResult>(old) &&
                                         bufferOf(old).getDefiningOp<AllocOp>())
       tryOverwrite(old, op.getResult(0));
   SmallVector<Value> inputs = buffersOf(op.getOperands()),
                      outputs = buffersOf(op.getResults());
+  if (base)
+    copy(bufferOf(base), outputs.front(), bytesOf(base));
   if (!kernelOf(op, symbols)) {
     inputs.append(outputs);
     InvokeOp::create(builder, call, op.getCallee(), inputs, nullptr);

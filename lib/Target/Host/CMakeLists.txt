@@ -9,7 +9,9 @@ graft_library(GraftHost
   Interface.cpp
   LowerToLLVM.cpp
   Machine.cpp
+  Peak.cpp
   PlanMemory.cpp
+  Profile.cpp
   SizeTable.cpp
   WeightLayout.cpp
 

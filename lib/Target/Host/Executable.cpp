@@ -3,6 +3,7 @@
 #include "graft/Target/Host/Executable.h"
 
 #include "graft/Support/Messages.h"
+#include "graft/Target/Host/Profile.h"
 #include "graft/algorithms.h"
 #include "graft/effects.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
@@ -50,13 +51,13 @@ Error Executable::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   GRAFT_PROVIDE(extract_features);
   GRAFT_PROVIDE(get_parameter);
   GRAFT_PROVIDE(invoke);
+  GRAFT_PROVIDE(launch);
   GRAFT_PROVIDE(load);
   GRAFT_PROVIDE(load_some);
   GRAFT_PROVIDE(match);
   GRAFT_PROVIDE(measure);
   GRAFT_PROVIDE(next_batch);
   GRAFT_PROVIDE(normalize_text);
-  GRAFT_PROVIDE(parallel_for);
   GRAFT_PROVIDE(project_hashes);
   GRAFT_PROVIDE(rank);
   GRAFT_PROVIDE(save);
@@ -68,6 +69,8 @@ Error Executable::link(std::unique_ptr<llvm::MemoryBuffer> object) {
   GRAFT_PROVIDE(true_positions);
   GRAFT_PROVIDE(unpack_strings);
 #undef GRAFT_PROVIDE
+  provide(Timeline::beginSymbol, Timeline::begin);
+  provide(Timeline::endSymbol, Timeline::end);
   if (Error error = jit->getMainJITDylib().define(
           orc::absoluteSymbols(std::move(runtime))))
     return error;
@@ -146,6 +149,8 @@ Executable::load(std::unique_ptr<llvm::MemoryBuffer> object,
     return error;
   return executable;
 }
+
+int Executable::getThreads() const { return graft_abi1_threads(instance); }
 
 Error Executable::run() {
   return check(runFunction(instance, dimensions.data(), arguments.data()));

@@ -10,21 +10,38 @@ using namespace mlir;
 using namespace graft;
 using namespace graft::host;
 
+static bool isReadInStep(Value argument, const SymbolTable &symbols);
+
+static bool isInStep(OpOperand &use, Value argument,
+                     const SymbolTable &symbols) {
+  Operation *reader = use.getOwner();
+  // Of the stages that a kernel calls, only one that makes all its results is
+  // in step with them.
+  if (func::FuncOp stage = kernelOf(reader, symbols))
+    return llvm::all_of(reader->getBlock()->getOps<func::CallOp>(),
+                        [&](func::CallOp call) {
+                          return (call == reader) ==
+                                 llvm::any_of(call->getUsers(),
+                                              llvm::IsaPred<func::ReturnOp>);
+                        }) &&
+           isReadInStep(stage.getArgument(use.getOperandNumber()), symbols);
+  // A scatter begins with a copy of its input, and leaves that out when it
+  // works in place. An insertion never reads its base.
+  if ((isa<prim::ScatterOp>(reader) && use.getOperandNumber() == 0) ||
+      (isa<prim::InsertOp>(reader) && use.getOperandNumber() == 1))
+    return storageOf(use.get()) == argument;
+  auto op = dyn_cast<prim::FusibleOpInterface>(reader);
+  return !op || op.getOperandAccess() == prim::OperandAccess::Aligned;
+}
+
 /// Whether a kernel reads each element of `argument` only to compute its
 /// results at the same place.
-/// A scatter begins with a copy of its input, and leaves that out when it works
-/// in place.
-static bool isReadInStep(Value argument) {
+static bool isReadInStep(Value argument, const SymbolTable &symbols) {
   llvm::SetVector<Value> values;
   values.insert(argument);
   for (size_t next = 0; next < values.size(); ++next)
     for (OpOperand &use : values[next].getUses()) {
-      auto op = dyn_cast<prim::FusibleOpInterface>(use.getOwner());
-      bool isCopied = isa<prim::ScatterOp>(use.getOwner()) &&
-                      use.getOperandNumber() == 0 &&
-                      storageOf(use.get()) == argument;
-      if (op && !isCopied &&
-          op.getOperandAccess() != prim::OperandAccess::Aligned)
+      if (!isInStep(use, argument, symbols))
         return false;
       values.insert_range(use.getOwner()->getResults());
     }
@@ -57,7 +74,8 @@ bool host::allowOverwrite(Value old, Operation *launch,
     if (isa<prim::MeasureOp>(reader))
       return false;
     if (reader == launch
-            ? !isReadInStep(kernel.getArgument(use->getOperandNumber()))
+            ? !isReadInStep(kernel.getArgument(use->getOperandNumber()),
+                            symbols)
             : !cannotFollow(reader, launch))
       return false;
     if (reader == launch)

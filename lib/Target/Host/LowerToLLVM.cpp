@@ -1,8 +1,8 @@
 //===- LowerToLLVM.cpp - Convert everything to the LLVM dialect -----------===//
 //
-// Calls and buffers become pointers. A kernel of one task is called directly;
-// any other goes through the runtime's parallel loop, by way of a small
-// function that unpacks its buffers.
+// Calls and buffers become pointers. A kernel that needs nothing of the
+// runtime is called directly; any other is launched, by way of a small function
+// that unpacks its buffers.
 //
 // Requires: memory is planned and kernels are generated.
 //
@@ -107,6 +107,7 @@ private:
   LLVM::LLVMFuncOp declare(StringRef name, ArrayRef<Type> parameters,
                            LLVM::Linkage linkage, Type result = nullptr);
   LLVM::LLVMFuncOp taskFor(LLVM::LLVMFuncOp kernel);
+  LLVM::GlobalOp describe(LLVM::LLVMFuncOp kernel);
   Value contextFor(Operation *launch);
   void lowerLaunch(LaunchOp op);
   void lowerInvoke(InvokeOp op);
@@ -131,6 +132,7 @@ private:
   Type pointer;
   Type i64;
   size_t stringCount = 0;
+  uint64_t nextTurn = 1;
   DenseMap<Operation *, Value> contexts;
   DenseMap<std::pair<Operation *, Attribute>, Value> kernelSizes;
 };
@@ -151,21 +153,58 @@ LLVM::LLVMFuncOp HostLowering::declare(StringRef name,
   return function;
 }
 
-/// The `graft_task` that runs `kernel` on the buffers in its context.
+/// How many of a kernel's parameters are pointers. The rest describe the task.
+static size_t countPointers(LLVM::LLVMFuncOp kernel) {
+  return llvm::count_if(kernel.getArgumentTypes(),
+                        llvm::IsaPred<LLVM::LLVMPointerType>);
+}
+
+/// The function that unpacks the buffers of `kernel` and runs it.
 LLVM::LLVMFuncOp HostLowering::taskFor(LLVM::LLVMFuncOp kernel) {
-  LLVM::LLVMFuncOp task = declare((kernel.getName() + ".task").str(),
-                                  {pointer, i64}, LLVM::Linkage::Internal);
-  if (!task.empty())
-    return task;
+  LLVM::LLVMFuncOp task =
+      declare((kernel.getName() + ".task").str(), {pointer, i64, i64, i64},
+              LLVM::Linkage::Internal);
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToStart(task.addEntryBlock(builder));
   SmallVector<Value> arguments;
-  for (unsigned position : llvm::seq(kernel.getNumArguments() - 1))
+  for (size_t position : llvm::seq(countPointers(kernel)))
     arguments.push_back(loadSlot(task.getArgument(0), position));
-  arguments.push_back(task.getArgument(1));
+  llvm::append_range(arguments,
+                     task.getArguments().slice(1, kernel.getNumArguments() -
+                                                      arguments.size()));
   LLVM::CallOp::create(builder, kernel, arguments);
   LLVM::ReturnOp::create(builder, ValueRange());
   return task;
+}
+
+/// The runtime's `graft_kernel` for `kernel`.
+LLVM::GlobalOp HostLowering::describe(LLVM::LLVMFuncOp kernel) {
+  std::string name = (kernel.getName() + ".description").str();
+  if (auto known = symbols.lookup<LLVM::GlobalOp>(name))
+    return known;
+  auto type = LLVM::LLVMStructType::getLiteral(builder.getContext(),
+                                               {pointer, i64, i64});
+  OpBuilder detached(builder.getContext());
+  auto global = LLVM::GlobalOp::create(
+      detached, builder.getLoc(), type, /*isConstant=*/true,
+      LLVM::Linkage::Private, name, Attribute());
+  symbols.insert(global);
+  LLVM::LLVMFuncOp task = taskFor(kernel);
+
+  OpBuilder::InsertionGuard guard(builder);
+  builder.createBlock(&global.getInitializerRegion());
+  auto slots = kernel->getAttrOfType<IntegerAttr>(HostDialect::slotsAttr);
+  std::array<Value, 3> fields{LLVM::AddressOfOp::create(builder, task),
+                              constant(slots ? slots.getInt() : 0),
+                              constant(kernel->hasAttr(HostDialect::flushesAttr)
+                                           ? GRAFT_KERNEL_FLUSHES
+                                           : 0)};
+  Value description = LLVM::ZeroOp::create(builder, type);
+  for (auto [position, field] : llvm::enumerate(fields))
+    description = LLVM::InsertValueOp::create(builder, description, field,
+                                              int64_t(position));
+  LLVM::ReturnOp::create(builder, description);
+  return global;
 }
 
 /// One array on the stack serves all launches of a function.
@@ -199,23 +238,25 @@ void HostLowering::lowerLaunch(LaunchOp op) {
   Dim tasks =
       kernel->getAttrOfType<prim::DimAttr>(HostDialect::tasksAttr).getDim();
   // Only a kernel that reads sizes takes the call.
-  ValueRange operands =
-      op.getOperands().take_back(kernel.getNumArguments() - 1);
-  if (tasks == 1) {
+  ValueRange operands = op.getOperands().take_back(countPointers(kernel));
+  if (tasks == 1 && !kernel->hasAttr(HostDialect::flushesAttr)) {
     auto arguments = llvm::map_to_vector(
         operands, [&](Value buffer) { return address(buffer); });
-    arguments.push_back(constant(0));
+    arguments.resize(kernel.getNumArguments(), constant(0));
     LLVM::CallOp::create(builder, kernel, arguments);
     return;
   }
-  LLVM::LLVMFuncOp parallelFor =
-      declare("graft_abi1_parallel_for", {pointer, pointer, pointer, i64},
+  LLVM::LLVMFuncOp launch =
+      declare("graft_abi1_launch", {pointer, pointer, pointer, i64, i64},
               LLVM::Linkage::External);
+  uint64_t turn = kernel->hasAttr(HostDialect::alternatesAttr)
+                      ? nextTurn = llvm::rotl(nextTurn, 1)
+                      : 0;
   LLVM::CallOp::create(
-      builder, parallelFor,
+      builder, launch,
       ValueRange{address(op.getCall()),
-                 LLVM::AddressOfOp::create(builder, taskFor(kernel)),
-                 storeBuffers(op, operands), valueOf(tasks)});
+                 LLVM::AddressOfOp::create(builder, describe(kernel)),
+                 storeBuffers(op, operands), valueOf(tasks), constant(turn)});
 }
 
 void HostLowering::lowerInvoke(InvokeOp op) {

@@ -20,7 +20,9 @@ enum {
   GRAFT_ABI1_ALIGNMENT = 64,
   /// What an instance needs beyond its state and its workspace, slack for
   /// alignment included.
-  GRAFT_ABI1_INSTANCE_BYTES = 512
+  GRAFT_ABI1_INSTANCE_BYTES = 512,
+  /// The most slots that a kernel may have.
+  GRAFT_ABI1_MAX_SLOTS = 32
 };
 
 /// What each model's opaque type really is.
@@ -135,10 +137,28 @@ typedef struct graft_entry {
   graft_size workspace_bytes;
 } graft_entry;
 
+enum {
+  /// The kernel runs with denormal numbers treated as zero.
+  GRAFT_KERNEL_FLUSHES = 1
+};
+
+typedef struct graft_kernel {
+  /// Does one task. No other uses `slot` meanwhile. With `follows`, the slot
+  /// still holds what the task before this one left there.
+  void (*run)(void *const *buffers, int64_t task, int64_t slot,
+              int64_t follows);
+  /// Into how many parts its scratch memory divides; 0 if it has none.
+  int64_t slots;
+  uint64_t flags;
+} graft_kernel;
+
 graft_status graft_abi1_create(const graft_model *model,
                                const graft_options *options,
                                graft_instance **out_instance);
 void graft_abi1_destroy(graft_instance *instance);
+
+/// How many of the runtime's threads a call may use.
+int graft_abi1_threads(const graft_instance *instance);
 
 /// Checks the instance and the arguments, then runs the entry's body. After the
 /// tensors, `arguments` has where to put each shape that depends on data.
@@ -179,9 +199,11 @@ graft_status graft_abi1_load_some(const graft_model *model,
                                   graft_instance *instance, const char *path,
                                   const char *const *names, size_t count);
 
-/// A `graft_parallel_for` over the threads of the call's instance.
-void graft_abi1_parallel_for(const graft_call *call, graft_task task,
-                             void *task_context, int64_t count);
+/// Runs a kernel's tasks on the instance's threads. Launches with the same bit
+/// in `turn` take turns to run them forwards and backwards, so that each begins
+/// with what the last one left in the cache.
+void graft_abi1_launch(const graft_call *call, const graft_kernel *kernel,
+                       void *const *buffers, int64_t tasks, uint64_t turn);
 
 #ifdef __cplusplus
 }

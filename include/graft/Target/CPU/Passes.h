@@ -18,6 +18,9 @@ namespace graft::cpu {
 /// `store`, and drops from it what the module no longer needs.
 std::unique_ptr<mlir::Pass> createFoldWeights(WeightStore &store);
 
+/// `halve-weights`: makes the readers of large `f32` weights take `f16`.
+std::unique_ptr<mlir::Pass> createHalveWeights(const WeightStore &store);
+
 } // namespace graft::cpu
 
 #endif // GRAFT_TARGET_CPU_PASSES_H

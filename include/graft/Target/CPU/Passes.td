@@ -11,9 +11,19 @@ defvar vectorUnitOptions = [
   Option<"vectorRegisters", "vector-registers", "int64_t", "16", "The number of vector registers">
 ];
 
+defvar strictOption = Option<"strict", "strict", "bool", "false", "Whether rounding may change only by reassociation">;
+
 def SelectKernels : Pass<"select-cpu-kernels", "::mlir::func::FuncOp"> {
   let summary = "Rewrite products into the forms that have tuned kernels";
-  let options = vectorUnitOptions;
+  let options = !listconcat(vectorUnitOptions, [
+    strictOption,
+    Option<"growWeights", "grow-weights", "bool", "true", "Whether weights may become larger for the sake of speed">
+  ]);
+  let dependentDialects = ["::graft::cpu::CPUDialect"];
+}
+
+def ChainKernels : Pass<"chain-cpu-kernels", "::mlir::ModuleOp"> {
+  let summary = "Merge launches, so that what passes between them stays in the cache";
   let dependentDialects = ["::graft::cpu::CPUDialect"];
 }
 
@@ -21,7 +31,8 @@ def EmitKernels : Pass<"emit-cpu-kernels", "::mlir::ModuleOp"> {
   let summary = "Turn each kernel's primitives into loops over vectors";
   let options = !listconcat(vectorUnitOptions, [
     Option<"tune", "tune", "bool", "true",
-           "Whether to use vectors, unrolling and approximations, or plain loops and libm">
+           "Whether to use vectors, unrolling and approximations, or plain loops and libm">,
+    strictOption
   ]);
   let dependentDialects = [
     "::graft::host::HostDialect", "::mlir::arith::ArithDialect", "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",

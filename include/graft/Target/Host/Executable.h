@@ -34,6 +34,9 @@ public:
   std::vector<TensorData> outputs() const;
 
   size_t getWorkspaceBytes() const { return workspaceBytes; }
+  ArrayRef<int64_t> getDimensions() const { return dimensions; }
+  /// The most that a call uses.
+  int getThreads() const;
 
   /// The present value of a parameter that is state.
   Expected<TensorData> parameter(const std::string &name,
