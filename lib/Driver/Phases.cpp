@@ -57,7 +57,7 @@ static void addOptimizations(Phase phase, OpPassManager &passes,
     addCleanup(passes);
   } else if (phase == Phase::Select) {
     passes.addNestedPass<func::FuncOp>(cpu::createSelectKernels(
-        {machine.vectorBytes(), machine.vectorRegisters(), options.isStrict,
+        {machine.vectorBytes(), machine.vectorRegisters(), machine.datapathBytes(), options.isStrict,
          /*growWeights=*/!options.isSmall && !options.halvesWeights}));
     passes.addNestedPass<func::FuncOp>(createHoistInvariants());
     addCleanup(passes);
@@ -122,7 +122,7 @@ void graft::addPasses(Phase phase, OpPassManager &passes,
     return;
   case Phase::Kernels:
     passes.addPass(cpu::createEmitKernels(
-        {machine.vectorBytes(), machine.vectorRegisters(), /*tune=*/optimize,
+        {machine.vectorBytes(), machine.vectorRegisters(), machine.datapathBytes(), /*tune=*/optimize,
          options.isStrict}));
     passes.addPass(createCSEPass());
     return;

@@ -124,7 +124,7 @@ namespace {
 struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
   using Base::Base;
 
-  VectorUnit unit() const { return {vectorBytes, vectorRegisters}; }
+  VectorUnit unit() const { return {vectorBytes, vectorRegisters, datapathBytes}; }
 
   /// Emits all of `source`, which holds primitives, or `share` of it.
   void emitStage(KernelBuilder &builder, func::FuncOp source,

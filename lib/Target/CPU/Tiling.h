@@ -35,6 +35,7 @@ private:
 struct VectorUnit {
   int64_t bytes;
   int64_t registers;
+  int64_t datapathBytes;
 
   int64_t lanes(int64_t elementBytes) const { return bytes / elementBytes; }
 

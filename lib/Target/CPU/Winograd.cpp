@@ -168,7 +168,7 @@ struct CostModel {
         strides(conv.window.strides), groups(conv.groups),
         channels(conv.channels()), features(conv.features()),
         lanes(unit.lanes(traits(conv.input.element()).bytes)),
-        isFilterConstant(isFilterConstant) {}
+ pace(lanes * unit.datapathBytes / unit.bytes),       isFilterConstant(isFilterConstant) {}
 
   /// What Winograd's algorithm must beat.
   double budget() const;
@@ -180,17 +180,19 @@ struct CostModel {
   Shape output;
   Ints taps, strides;
   int64_t groups, channels, features, lanes;
+  /// The lanes of one cycle, by which the time of all else is counted.
+  int64_t pace;
   bool isFilterConstant;
 };
 } // namespace
 
 /// While a weight comes from main memory, a core does this many multiply-adds
-/// for each lane.
+/// for each lane of its datapath.
 static constexpr double weightTime = 1.6;
 
 double CostModel::budget() const {
   double pixels = TypicalSize(output[0])(output.dropBack().numElements());
-  double direct = std::max(pixels, weightTime * lanes) * groups *
+  double direct = std::max(pixels, weightTime * pace) * groups *
                   llvm::product_of(taps) * channels *
                   llvm::alignTo(features, lanes);
   // What is hardly faster, or takes no time anyway, is not worth the rounding.
@@ -205,10 +207,10 @@ double CostModel::costOf(const Algorithms &axes) const {
   // Larger weights also cost room, so that of two close choices the smaller
   // wins.
   double perWeight = isFilterConstant
-                         ? std::max(tiles, weightTime * lanes) + lanes / 4.0
-                         : tiles + 4.0 * lanes;
+                         ? std::max(tiles, weightTime * pace) + pace / 4.0
+                         : tiles + 4.0 * pace;
   double transforms =
-      1.25 * lanes * tiles *
+      1.25 * pace * tiles *
       (llvm::alignTo(channels, lanes) + llvm::alignTo(features, lanes));
   return groups * pointsOf(axes) * (weights * perWeight + transforms);
 }
@@ -279,7 +281,7 @@ std::optional<Tensor> cpu::convolveByWinograd(Convolution conv, Tensor filter,
     for (auto [taps, stride] : llvm::zip_equal(model.taps, model.strides))
       taps = divideCeilSigned(taps, std::exchange(stride, 1));
     model.channels *= phases;
-    least -= 2.0 * model.lanes *
+    least -= 2.0 * model.pace *
              TypicalSize(conv.output[0])(conv.input.shape().numElements());
     if (std::optional<Algorithms> better = model.choose(least)) {
       axes = better;

@@ -139,3 +139,11 @@ int64_t Machine::vectorRegisters() const {
              ? 32
              : 16;
 }
+
+int64_t Machine::datapathBytes() const {
+  // These work on half of a 512-bit vector at a time, or on one vector only.
+  bool isHalved = llvm::is_contained(
+      {"znver4", "cannonlake", "icelake-client", "tigerlake", "rocketlake"},
+      target().getTargetCPU());
+  return isHalved ? std::min<int64_t>(vectorBytes(), 32) : vectorBytes();
+}

@@ -8,7 +8,8 @@ include "mlir/Pass/PassBase.td"
 // The vector unit, from which tile sizes follow. See `VectorUnit`.
 defvar vectorUnitOptions = [
   Option<"vectorBytes", "vector-bytes", "int64_t", "32", "The size of a vector register">,
-  Option<"vectorRegisters", "vector-registers", "int64_t", "16", "The number of vector registers">
+  Option<"vectorRegisters", "vector-registers", "int64_t", "16", "The number of vector registers">,
+  Option<"datapathBytes", "datapath-bytes", "int64_t", "32", "How much of a vector is worked on in one cycle">
 ];
 
 defvar strictOption = Option<"strict", "strict", "bool", "false", "Whether rounding may change only by reassociation">;

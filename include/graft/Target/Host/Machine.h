@@ -37,6 +37,9 @@ public:
 
   int64_t vectorBytes() const;
   int64_t vectorRegisters() const;
+  /// How much of a vector an arithmetic unit takes in one cycle, on a core with
+  /// two such units.
+  int64_t datapathBytes() const;
 
 private:
   explicit Machine(std::shared_ptr<llvm::TargetMachine> targetMachine)
