@@ -56,8 +56,10 @@ static void addOptimizations(Phase phase, OpPassManager &passes,
       passes.addNestedPass<func::FuncOp>(createFoldScalesIntoProducts());
     addCleanup(passes);
   } else if (phase == Phase::Select) {
+    passes.addPass(cpu::createAssumeTypicalSizes());
     passes.addNestedPass<func::FuncOp>(cpu::createSelectKernels(
-        {machine.vectorBytes(), machine.vectorRegisters(), machine.datapathBytes(), options.isStrict,
+        {machine.vectorBytes(), machine.vectorRegisters(),
+         machine.datapathBytes(), options.isStrict,
          /*growWeights=*/!options.isSmall && !options.halvesWeights}));
     passes.addNestedPass<func::FuncOp>(createHoistInvariants());
     addCleanup(passes);
@@ -122,8 +124,8 @@ void graft::addPasses(Phase phase, OpPassManager &passes,
     return;
   case Phase::Kernels:
     passes.addPass(cpu::createEmitKernels(
-        {machine.vectorBytes(), machine.vectorRegisters(), machine.datapathBytes(), /*tune=*/optimize,
-         options.isStrict}));
+        {machine.vectorBytes(), machine.vectorRegisters(),
+         machine.datapathBytes(), /*tune=*/optimize, options.isStrict}));
     passes.addPass(createCSEPass());
     return;
   default:

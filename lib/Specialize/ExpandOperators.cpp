@@ -15,6 +15,8 @@
 #include "graft/Specialize/Passes.h"
 
 #include "Rewrites.h"
+#include "graft/Operators/Dimensions.h"
+#include "graft/Operators/TensorScope.h"
 #include "mlir/IR/IRMapping.h"
 
 #include <list>
@@ -79,9 +81,17 @@ LogicalResult Expander::expand(Pending &item) {
       expandOperator(item.op, item.node, measuredSizes);
   if (failed(values))
     return failure();
-  for (auto [result, value] : llvm::zip_equal(item.op.getResults(), *values))
+  OpBuilder builder(item.op);
+  TensorScope scope(builder, item.op.getLoc());
+  for (auto [result, value] : llvm::zip_equal(item.op.getResults(), *values)) {
+    bool wasKnown = isa<RankedTensorType>(result.getType());
     if (failed(refine(result, knowledgeOf(value.getType()), item.op)))
       return failure();
+    // Readers may have been expanded for sizes that are spelt otherwise.
+    if (wasKnown && result.getType() != value.getType())
+      value = TensorScope::unwrap(
+          conform(TensorScope::wrap(value), prim::shapeOf(result)));
+  }
   item.op.replaceAllUsesWith(*values);
   item.op.erase();
   changed = true;

@@ -23,8 +23,7 @@ namespace {
 /// Arithmetic on vectors of `f32` like `x`.
 struct Floats {
   Floats(ImplicitLocOpBuilder &builder, Value x)
-      : builder(builder), math(builder, ElementType::F32),
-        lanes(cast<VectorType>(x.getType()).getNumElements()) {}
+      : builder(builder), math(builder, ElementType::F32), lanes(lanesOf(x)) {}
 
   Value number(double value) { return math.number(value, lanes); }
   Value times(Value lhs, Value rhs) {

@@ -16,10 +16,6 @@ using prim::BinaryKind;
 using prim::Comparison;
 using prim::UnaryKind;
 
-static int64_t lanesOf(Value value) {
-  return cast<VectorType>(value.getType()).getNumElements();
-}
-
 Type cpu::storageType(MLIRContext *context, ElementType element) {
   // LLVM moves a bf16 through f32, and back by a function that few C libraries
   // have.

@@ -13,6 +13,10 @@
 
 namespace graft::cpu {
 
+inline int64_t lanesOf(mlir::Value vector) {
+  return llvm::cast<mlir::VectorType>(vector.getType()).getNumElements();
+}
+
 /// The signless type of an element in memory.
 mlir::Type storageType(mlir::MLIRContext *context, ElementType element);
 

@@ -15,6 +15,10 @@ struct Band {
   Dim lines() const { return images * height; }
   /// How many lines a task shares with the one before it.
   int64_t overlap() const { return std::max<int64_t>(extent - step, 0); }
+  /// The lines that the task before does not have.
+  Band fresh() const {
+    return {images, height, step, offset + overlap(), extent - overlap()};
+  }
   /// Into how many of its `count` equal parts each line divides, if it does.
   std::optional<Dim> partsPerLine(Dim count) const {
     return divideExactly(count, lines());

@@ -23,6 +23,7 @@ graft_library(GraftCPU
   TileTransforms.cpp
   Tiling.cpp
   Transposition.cpp
+  TypicalSize.cpp
   Windows.cpp
   Winograd.cpp
   Work.cpp

@@ -23,7 +23,7 @@ static Dim lineSizeOf(const Chain::Stage &stage) {
       .value_or(0);
 }
 
-std::optional<Band> Chain::demandOn(Value tensor) const {
+std::optional<Band> Chain::demandOn(Value tensor, Reads Stage::*reads) const {
   std::optional<Band> demand;
   for (OpOperand *use : readersOf(tensor)) {
     const auto *reader = llvm::find_if(stages, [&](const Stage &stage) {
@@ -31,7 +31,7 @@ std::optional<Band> Chain::demandOn(Value tensor) const {
     });
     if (reader == stages.end())
       return std::nullopt;
-    const std::optional<Band> &read = reader->reads[use->getOperandNumber()];
+    const std::optional<Band> &read = (reader->*reads)[use->getOperandNumber()];
     demand = demand && read ? demand->join(*read) : read;
     if (!demand)
       return std::nullopt;
@@ -45,8 +45,11 @@ bool Chain::prepend(func::CallOp launch) {
       !kernel.getOps<func::CallOp>().empty())
     return false;
   Value result = launch.getResult(0);
-  std::optional<Band> wanted = stages.empty() ? band : demandOn(result);
+  std::optional<Band> wanted =
+      stages.empty() ? band : demandOn(result, &Stage::reads);
   Schedule schedule = Schedule::choose(kernel, /*tune=*/true);
+  if (wanted && !stages.empty())
+    wanted = schedule.widen(*wanted);
   if (!wanted || prim::shapeOf(schedule.scheduled).numElements() == 0 ||
       !schedule.canShare(*wanted))
     return false;
@@ -55,8 +58,13 @@ bool Chain::prepend(func::CallOp launch) {
                           !keepsBand(schedule.scheduled, *wanted)))
     return false;
 
+  Band fresh = wanted->fresh();
+  int64_t firstRead =
+      demandOn(result, &Stage::freshReads).value_or(*wanted).offset;
   stages.push_back({launch, kernel, schedule, *wanted, slotSize,
-                    bandsOfArguments(kernel, schedule.scheduled, *wanted)});
+                    std::max<int64_t>(fresh.offset - firstRead, 0),
+                    bandsOfArguments(kernel, schedule.scheduled, *wanted),
+                    bandsOfArguments(kernel, schedule.scheduled, fresh)});
   constexpr int64_t line = cacheLineBytes / sizeof(float);
   if (stages.size() > 1)
     slotSize = slotSize +
@@ -94,14 +102,16 @@ void Chain::emit(
       Index top = task[1] * own.step + own.offset;
       Buffer room(buffers.back().memref,
                   ownSlot + Index::of(builder, stage.place));
-      if (own.overlap() > 0)
+      if (stage.kept > 0)
         builder.when(builder.areWithin(continues + -1, Dim(1)), [&] {
-          Index from = Index::of(builder, lineSize * own.step);
+          Index to =
+                    Index::of(builder, lineSize * (own.overlap() - stage.kept)),
+                from = to + Index::of(builder, lineSize * own.step);
           builder.forEachVector(
-              lineSize * own.overlap(), 4 * lanes,
+              lineSize * stage.kept, 4 * lanes,
               [&](const Index &position, int64_t count) {
                 builder.store(builder.load(room, from + position, count), room,
-                              position);
+                              to + position);
               });
         });
 

@@ -11,6 +11,8 @@ namespace graft::cpu {
 /// between them never leaves the cache.
 class Chain {
 public:
+  using Reads = SmallVector<std::optional<Band>>;
+
   struct Stage {
     mlir::func::CallOp launch;
     mlir::func::FuncOp kernel;
@@ -18,8 +20,10 @@ public:
     Band band;
     /// Where in a slot its result lies. The last stage's is the chain's.
     Dim place;
-    /// What it reads of each operand.
-    SmallVector<std::optional<Band>> reads;
+    /// How many lines it takes over from the task before.
+    int64_t kept;
+    /// What it reads of each operand for its band, and for the fresh lines.
+    Reads reads, freshReads;
   };
 
   Chain(const mlir::SymbolTable &symbols, Band band)
@@ -48,7 +52,7 @@ public:
 
 private:
   /// What the stages need of `tensor`, if they are all its readers.
-  std::optional<Band> demandOn(mlir::Value tensor) const;
+  std::optional<Band> demandOn(mlir::Value tensor, Reads Stage::*reads) const;
 
   const mlir::SymbolTable *symbols;
   Band band;

@@ -42,11 +42,22 @@ static double lossWithRows(double rows, double weightBytes) {
   return 8 / (rows * rows) + (weightBytes > reusedBytes ? waiting / rows : 0);
 }
 
+/// The time to write and read back a byte of a tensor of this size.
+static double timePerByte(double bytes) {
+  if (bytes > sharedCacheBytes)
+    return 3;
+  return bytes > reusedBytes ? 1 : 0.25;
+}
+
 /// The time that `chain` saves; negative if it does not pay.
 static double savingOf(const Chain &chain) {
   constexpr double launchTime = 20'000, taskTime = 4'000;
-  TypicalSize typical(chain.getBand().images);
+  TypicalSize typical(chain.getStages().front().launch);
   double tasks = typical(chain.grid().numElements());
+  double slotBytes = typical(chain.getSlotSize()) * sizeof(float);
+  if (slotBytes > sharedCacheBytes)
+    return -1;
+  double scratchTime = std::max(0.0, 1 - reusedBytes / slotBytes) / 2;
   double saved = 0, lost = 0, work = 0;
   for (const Chain::Stage &stage : chain.getStages()) {
     double bytes =
@@ -69,20 +80,14 @@ static double savingOf(const Chain &chain) {
     work += own;
     if (&stage == &chain.getStages().front())
       continue;
-    saved += launchTime + bytes * (bytes > sharedCacheBytes
-                                       ? 3
-                                       : (bytes > reusedBytes ? 1 : 0.25));
-    // Most tasks copy the lines that they share, and each thread's first
-    // computes them.
+    saved += launchTime + bytes * (timePerByte(bytes) - scratchTime);
+    // Most tasks copy the lines that they keep, and each thread's first
+    // computes all that it shares.
     constexpr double threads = 4;
     const Band &band = stage.band;
-    lost += band.overlap() * (bytes / band.step / 4 +
-                              own * (threads - 1) / typical(band.lines()));
+    lost += stage.kept * bytes / band.step / 4 +
+            band.overlap() * own * (threads - 1) / typical(band.lines());
   }
-  double slotBytes = typical(chain.getSlotSize()) * sizeof(float);
-  if (slotBytes > reusedBytes)
-    saved *=
-        slotBytes > sharedCacheBytes ? 0 : 0.5 + 0.5 * reusedBytes / slotBytes;
   // At the end, threads wait for the last task.
   return saved - lost - tasks * taskTime - work / tasks / 3;
 }
@@ -143,7 +148,7 @@ void Search::tryBand(const Band &band) {
 }
 
 void Search::tryLines(Dim images, Dim height) {
-  auto lines = int64_t(TypicalSize(images)(height));
+  auto lines = int64_t(TypicalSize(last)(height));
   // Short steps must suit the tiles of some stages, and long ones should divide
   // the lines evenly.
   constexpr int64_t shortStep = 12;
@@ -159,7 +164,8 @@ std::optional<Chain> Search::run() {
   SmallVector<Shape> shapes;
   for (Value operand : last.getOperands())
     if (kernelOf(storageOf(operand).getDefiningOp(), symbols) &&
-        TypicalSize()(prim::specOf(operand).sizeInBytes()) > reusedBytes / 2)
+        TypicalSize(last)(prim::specOf(operand).sizeInBytes()) >
+            reusedBytes / 2)
       shapes.append({shapeOf(operand), shapeOf(storageOf(operand))});
   if (shapes.empty())
     return std::nullopt;

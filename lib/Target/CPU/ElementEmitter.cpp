@@ -86,7 +86,7 @@ void ElementEmitter::emitStore(Value tensor, const Index &offset, int64_t count,
 }
 
 void ElementEmitter::emitEpilogue(Value anchor, Value elements, Index offset) {
-  int64_t count = cast<VectorType>(elements.getType()).getNumElements();
+  int64_t count = lanesOf(elements);
   scoped(count, [&] {
     known.push_back({anchor, offset, count, elements});
     for (TransposeOp op :

@@ -115,7 +115,7 @@ static bool reducesNeighbours(Operation *anchor) {
 static bool waitsForWeights(PackedMatMulOp product) {
   constexpr int64_t fewRows = 8;
   Dim rows = prim::shapeOf(product)[1];
-  return TypicalSize(rows)(rows) <= fewRows &&
+  return TypicalSize(product)(rows) <= fewRows &&
          provablyLess(reusedBytes,
                       prim::specOf(product.getRhs()).sizeInBytes());
 }
@@ -124,7 +124,9 @@ namespace {
 struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
   using Base::Base;
 
-  VectorUnit unit() const { return {vectorBytes, vectorRegisters, datapathBytes}; }
+  VectorUnit unit() const {
+    return {vectorBytes, vectorRegisters, datapathBytes};
+  }
 
   /// Emits all of `source`, which holds primitives, or `share` of it.
   void emitStage(KernelBuilder &builder, func::FuncOp source,

@@ -221,7 +221,8 @@ LogicalResult FoldWeights::fold(func::FuncOp function) {
   // The baseline processor gives the same bits wherever graft runs.
   host::Machine machine = host::Machine::baseline();
   PassManager passes(&getContext());
-  addCodeGeneration(passes, {machine.vectorBytes(), machine.vectorRegisters(), machine.datapathBytes(),
+  addCodeGeneration(passes, {machine.vectorBytes(), machine.vectorRegisters(),
+                             machine.datapathBytes(),
                              /*tune=*/true});
   if (failed(passes.run(module->get())))
     return failure();

@@ -245,6 +245,10 @@ Value KernelBuilder::viewOrZeros(const Buffer &buffer, const Index &offset,
                   : view;
 }
 
+Value KernelBuilder::firstLanes(Value vector, int64_t count) {
+  return createOrFold<vector::ShuffleOp>(vector, vector, axisRange(0, count));
+}
+
 void KernelBuilder::prefetch(const Buffer &buffer, const Index &offset) {
   memref::PrefetchOp::create(*this, buffer.memref,
                              (buffer.start + offset).emitLane(*this),

@@ -117,6 +117,8 @@ public:
   mlir::Value viewOrZeros(const Buffer &buffer, const Index &offset,
                           mlir::Value isInside, mlir::Value zeros);
 
+  mlir::Value firstLanes(mlir::Value vector, int64_t count);
+
   /// Asks for the first lane's element, which may lie beyond the buffer.
   void prefetch(const Buffer &buffer, const Index &offset);
 

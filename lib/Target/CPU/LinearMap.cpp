@@ -9,10 +9,6 @@ using namespace graft;
 using namespace graft::cpu;
 using prim::BinaryKind;
 
-static int64_t lanesOf(Value value) {
-  return cast<VectorType>(value.getType()).getNumElements();
-}
-
 LinearMap::LinearMap(DenseFPElementsAttr matrix) {
   auto entries = llvm::to_vector(matrix.getValues<double>());
   int64_t width = matrix.getType().getDimSize(1);

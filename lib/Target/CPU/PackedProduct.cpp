@@ -22,8 +22,6 @@
 #include "ProductGeometry.h"
 #include "RowTiles.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <numeric>
 
@@ -107,15 +105,14 @@ private:
   void spill(const Tile &tile, ValueRange sums);
   void finishFromStack(const Tile &tile, const Index &height);
 
-  static constexpr int64_t unroll = 4;
-
   ElementEmitter &elements;
   KernelBuilder &builder;
   Value product;
   Buffer lhs, rhs;
   Arithmetic math;
   ProductGeometry geometry;
-  int64_t rhsElementBytes, lanes, panelWidth, maxHeight;
+  TypicalSize typical;
+  int64_t rhsElementBytes, lanes, panelWidth, maxHeight, unroll;
   Dim batches, rows, panels, depth, lhsSize;
   /// About how many rows meet each panel in turn.
   int64_t rowsAtOnce = 0;
@@ -133,7 +130,7 @@ ProductEmitter::ProductEmitter(ElementEmitter &elements, Operation *op,
     : elements(elements), builder(elements.getBuilder()),
       product(op->getResult(0)), lhs(elements.bufferOf(op->getOperand(0))),
       rhs(elements.bufferOf(op->getOperand(1))),
-      math(builder, prim::specOf(product).element), geometry(op) {
+      math(builder, prim::specOf(product).element), geometry(op), typical(op) {
   auto [stored, packed] = prim::specOf(op->getOperand(1));
   rhsElementBytes = traits(stored).bytes;
   batches = packed[0];
@@ -145,6 +142,7 @@ ProductEmitter::ProductEmitter(ElementEmitter &elements, Operation *op,
   lanes = std::gcd(unit.lanes(traits(prim::specOf(product).element).bytes),
                    panelWidth);
   maxHeight = unit.tileRows(panelWidth / lanes);
+  unroll = unit.tileSteps();
 
   Type element = getElementTypeOrSelf(product);
   stack = builder.allocate(element, maxHeight * panelWidth);
@@ -160,22 +158,25 @@ ProductEmitter::Values ProductEmitter::emitSteps(const Streams &streams,
                                                  ValueRange carried) {
   Values sums(carried);
   for (int64_t step : llvm::seq(count)) {
-    Index panelRow =
-        streams.panelStart + (k + step) * panelWidth + Index::lane(lanes);
+    Index panelRow = streams.panelStart + (k + step) * panelWidth;
     auto columns =
         llvm::map_to_vector(llvm::seq(streams.vectors), [&](int64_t vector) {
-          Value column = builder.load(rhs, panelRow + vector * lanes, lanes);
-          return column.getType() == sums.front().getType()
+          Value sum = sums[vector];
+          Value column = builder.load(
+              rhs, panelRow + vector * lanes + Index::lane(lanesOf(sum)),
+              lanesOf(sum));
+          return column.getType() == sum.getType()
                      ? column
-                     : arith::ExtFOp::create(builder, sums.front().getType(),
-                                             column);
+                     : arith::ExtFOp::create(builder, sum.getType(), column);
         });
     Value *sum = sums.begin();
     for (Value run : runs) {
-      Value factor = builder.load(
-          run, inRun + Index(step) * geometry.depth.strides.back(), lanes);
+      Value factor =
+          builder.load(run, inRun + Index(step) * geometry.depth.strides.back(),
+                       lanesOf(columns.front()));
       for (Value column : columns) {
-        *sum = math.multiplyAdd(factor, column, *sum);
+        *sum = math.multiplyAdd(builder.firstLanes(factor, lanesOf(column)),
+                                column, *sum);
         ++sum;
       }
     }
@@ -314,14 +315,24 @@ ProductEmitter::Values ProductEmitter::emitSums(const Tile &tile,
   Streams streams{tileRows,
                   (tile.batch * panels + tile.panel) * depth * panelWidth,
                   vectorsIn(tile), startOfPrefetch(tile)};
-  return emitDepth(streams, {},
-                   Values(tileRows.size() * streams.vectors,
-                          math.identity(prim::BinaryKind::Add, lanes)));
+  // Some processors are faster over half a vector, and none is slower.
+  int64_t lastLanes = lanes;
+  if (tile.width.isFixed())
+    for (int64_t used = tile.width.value() - (streams.vectors - 1) * lanes;
+         lastLanes > 4 && used <= lastLanes / 2;)
+      lastLanes /= 2;
+  Values sums;
+  for ([[maybe_unused]] const Row &row : tileRows) {
+    sums.append(streams.vectors - 1,
+                math.identity(prim::BinaryKind::Add, lanes));
+    sums.push_back(math.identity(prim::BinaryKind::Add, lastLanes));
+  }
+  return emitDepth(streams, {}, sums);
 }
 
 void ProductEmitter::finish(const Tile &tile, const Index &row,
                             const Index &column, Value sums) {
-  int64_t count = cast<VectorType>(sums.getType()).getNumElements();
+  int64_t count = lanesOf(sums);
   Index inMatrix = (tile.firstRow + row).within(builder, rows, 1) *
                        geometry.resultRowStride +
                    (tile.panel * panelWidth + column)
@@ -336,9 +347,7 @@ void ProductEmitter::finishFromRegisters(const Tile &tile, ValueRange sums) {
         std::div(static_cast<int64_t>(position), vectorsIn(tile));
     int64_t count = std::min(lanes, tile.width.value() - vector * lanes);
     finish(tile, row, Index::lane(count) + vector * lanes,
-           count == lanes ? sum
-                          : vector::ShuffleOp::create(builder, sum, sum,
-                                                      axisRange(0, count)));
+           builder.firstLanes(sum, count));
   }
 }
 
@@ -347,7 +356,8 @@ void ProductEmitter::spill(const Tile &tile, ValueRange sums) {
     auto [row, vector] =
         std::div(static_cast<int64_t>(position), vectorsIn(tile));
     builder.store(sum, stack,
-                  Index::lane(lanes) + (row * panelWidth + vector * lanes));
+                  Index::lane(lanesOf(sum)) +
+                      (row * panelWidth + vector * lanes));
   }
 }
 
@@ -458,7 +468,7 @@ void ProductEmitter::emitShare(const Share &share) {
   };
   Dim matrices = geometry.outerMatrices();
   if (share.band.partsPerLine(matrices)) {
-    rowsAtOnce = rows.estimate();
+    rowsAtOnce = int64_t(typical(rows));
     RowTiles tiles(builder, rows, 0, Index::of(builder, rows), valuesOf(rows),
                    maxHeight);
     return forEachPart(builder, batches, 1, &share,
@@ -466,7 +476,7 @@ void ProductEmitter::emitShare(const Share &share) {
   }
 
   Dim rowsPerLine = share.band.partsPerLine(matrices * rows).value_or(0);
-  rowsAtOnce = rowsPerLine.estimate() * share.band.step;
+  rowsAtOnce = int64_t(typical(rowsPerLine)) * share.band.step;
   Ints counts;
   if (rowsPerLine.isFixed())
     for (int64_t lines : share.lengths)
@@ -491,8 +501,8 @@ static Dim evenBlock(Dim count, Dim wanted) {
 
 void ProductEmitter::emitTasks() {
   Dim tiles = ceilDiv(rows, maxHeight);
-  rowsAtOnce = int64_t(TypicalSize()(rows));
-  int64_t height = std::min(rowsAtOnce, maxHeight);
+  rowsAtOnce = int64_t(typical(rows));
+  int64_t height = rows.isFixed() ? std::min(rowsAtOnce, maxHeight) : maxHeight;
   // Multiply-adds run some eight times faster here than operations do in a
   // plain loop. A lone tile waits for its weights instead.
   int64_t tilesPerTask = divideCeilSigned(

@@ -5,6 +5,7 @@
 
 #include "CPU/Ops.h"
 #include "Tiling.h"
+#include "TypicalSize.h"
 #include "graft/Operators/Functions.h"
 #include "graft/Operators/TensorScope.h"
 
@@ -30,7 +31,7 @@ struct Convolution {
         output(prim::shapeOf(output)),
         window{prim::shapeOf(filter).dropBack(2).values(),
                Ints(op.getStrides()), Shape(op.getLow()), Shape(op.getHigh())},
-        dilations(op.getDilations()), groups(op.getGroups()) {}
+        dilations(op.getDilations()), groups(op.getGroups()), typical(op) {}
 
   /// Of one group.
   int64_t channels() const { return input.dim(-1).value() / groups; }
@@ -43,6 +44,7 @@ struct Convolution {
   Window window;
   Ints dilations;
   int64_t groups;
+  TypicalSize typical;
 };
 
 /// Packs `[batch, depth, columns]` for multiplication by `rows` rows.

@@ -35,6 +35,18 @@ Schedule Schedule::choose(func::FuncOp kernel, bool tune) {
   return {Kind::LoopNest, result};
 }
 
+Band Schedule::widen(Band band) const {
+  if (kind != Kind::JoinTiles || band.partsPerLine(shapeOf(scheduled)[0]))
+    return band;
+  int64_t side =
+      scheduled.getDefiningOp<JoinTilesOp>().getVertical().getType().getDimSize(
+          0);
+  int64_t end = llvm::divideCeilSigned(band.offset + band.extent, side) * side;
+  band.offset = llvm::divideFloorSigned(band.offset, side) * side;
+  band.extent = end - band.offset;
+  return band;
+}
+
 bool Schedule::canShare(const Band &band) const {
   Shape shape = shapeOf(scheduled);
   auto dividesAfter = [&](int64_t axes) {

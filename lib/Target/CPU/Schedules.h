@@ -11,6 +11,7 @@
 #include "Band.h"
 #include "ElementEmitter.h"
 #include "Tiling.h"
+#include "TypicalSize.h"
 
 namespace graft::cpu {
 
@@ -45,6 +46,9 @@ struct Schedule {
 
   /// Without `tune`, it is the plainest that can do the work.
   static Schedule choose(mlir::func::FuncOp kernel, bool tune);
+
+  /// The least band that holds `band` and does not cut the schedule's tiles.
+  Band widen(Band band) const;
 
   /// Whether it can do a `Share` of `band`.
   bool canShare(const Band &band) const;

@@ -27,7 +27,8 @@ class Selector {
 public:
   Selector(const SelectKernelsOptions &options,
            const ConstantAnalysis &constants)
-      : options(options), unit{options.vectorBytes, options.vectorRegisters, options.datapathBytes},
+      : options(options), unit{options.vectorBytes, options.vectorRegisters,
+                               options.datapathBytes},
         constants(constants) {}
 
   /// Each gives the result in any shape and in the type of its sums, or nothing
@@ -262,8 +263,9 @@ struct SelectKernels : cpu::impl::SelectKernelsBase<SelectKernels> {
   using Base::Base;
 
   void runOnOperation() override {
-    Selector selector({vectorBytes, vectorRegisters, datapathBytes, strict, growWeights},
-                      getAnalysis<ConstantAnalysis>());
+    Selector selector(
+        {vectorBytes, vectorRegisters, datapathBytes, strict, growWeights},
+        getAnalysis<ConstantAnalysis>());
     // Nothing is erased until the end, which keeps the analysis free of stale
     // values.
     SmallVector<mlir::Operation *> replaced;

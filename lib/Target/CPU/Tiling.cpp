@@ -10,14 +10,6 @@ using namespace graft;
 using namespace graft::cpu;
 using llvm::divideCeilSigned;
 
-double TypicalSize::operator()(Dim size) const {
-  constexpr int64_t side = 256;
-  Dim value = size.substitute([&](StringRef name) {
-    return llvm::is_contained(batchNames, name) ? 1 : side;
-  });
-  return double(std::max<int64_t>(value.value(), 1));
-}
-
 int64_t VectorUnit::tileRows(int64_t vectors) const {
   // Each row also needs a general register for its address.
   constexpr int64_t addressRegisters = 6;

@@ -3,7 +3,7 @@
 #ifndef GRAFT_LIB_TARGET_CPU_TILING_H
 #define GRAFT_LIB_TARGET_CPU_TILING_H
 
-#include "graft/Support/Dim.h"
+#include <cstdint>
 
 namespace graft::cpu {
 
@@ -20,18 +20,6 @@ inline constexpr int64_t sharedCacheBytes = 4 << 20;
 
 inline constexpr int64_t cacheLineBytes = 64;
 
-/// Evaluates sizes for a cost model. A model is taken to see one image or
-/// sequence at a time, of a few hundred pixels to a side or tokens.
-class TypicalSize {
-public:
-  explicit TypicalSize(Dim batch = 1) : batchNames(batch.names()) {}
-
-  double operator()(Dim size) const;
-
-private:
-  SmallVector<StringRef> batchNames;
-};
-
 struct VectorUnit {
   int64_t bytes;
   int64_t registers;
@@ -41,6 +29,10 @@ struct VectorUnit {
 
   /// The most rows that a product's tile can have if each is `vectors` wide.
   int64_t tileRows(int64_t vectors) const;
+
+  /// How many steps of a tile's depth one pass through its loop takes. With
+  /// more on NEON, LLVM loads the factors early, in pairs, and spills sums.
+  int64_t tileSteps() const { return bytes == 16 ? 2 : 4; }
 
   /// The width, in elements, of the panels that multiply a matrix of this size
   /// fastest.

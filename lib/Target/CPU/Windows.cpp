@@ -234,7 +234,8 @@ void WindowEmitter::emitRow(const Index &image, const Index &y) {
 
 void WindowEmitter::emit(const Share *share) {
   prefetches = !share && elements.bufferOf(input).memref && strides[0] > 1 &&
-               TypicalSize(from[0])(specOf(input).sizeInBytes()) > reusedBytes;
+               TypicalSize(result.getDefiningOp())(
+                   specOf(input).sizeInBytes()) > reusedBytes;
   Shape rows = to.slice(0, 2);
   Dim work = to.from(2).numElements() * taps[0] * taps[1];
   forEachPart(builder, rows.numElements(),

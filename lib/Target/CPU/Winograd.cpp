@@ -164,11 +164,12 @@ namespace {
 struct CostModel {
   CostModel(const Convolution &conv, bool isFilterConstant,
             const VectorUnit &unit)
-      : output(conv.output), taps(conv.window.sizes),
+      : typical(conv.typical), output(conv.output), taps(conv.window.sizes),
         strides(conv.window.strides), groups(conv.groups),
         channels(conv.channels()), features(conv.features()),
         lanes(unit.lanes(traits(conv.input.element()).bytes)),
- pace(lanes * unit.datapathBytes / unit.bytes),       isFilterConstant(isFilterConstant) {}
+        pace(lanes * unit.datapathBytes / unit.bytes),
+        isFilterConstant(isFilterConstant) {}
 
   /// What Winograd's algorithm must beat.
   double budget() const;
@@ -177,6 +178,7 @@ struct CostModel {
   /// becomes.
   std::optional<Algorithms> choose(double &least) const;
 
+  TypicalSize typical;
   Shape output;
   Ints taps, strides;
   int64_t groups, channels, features, lanes;
@@ -191,7 +193,7 @@ struct CostModel {
 static constexpr double weightTime = 1.6;
 
 double CostModel::budget() const {
-  double pixels = TypicalSize(output[0])(output.dropBack().numElements());
+  double pixels = typical(output.dropBack().numElements());
   double direct = std::max(pixels, weightTime * pace) * groups *
                   llvm::product_of(taps) * channels *
                   llvm::alignTo(features, lanes);
@@ -201,7 +203,7 @@ double CostModel::budget() const {
 }
 
 double CostModel::costOf(const Algorithms &axes) const {
-  double tiles = TypicalSize(output[0])(tilesOf(output, axes).numElements());
+  double tiles = typical(tilesOf(output, axes).numElements());
   // A short sum spends some steps on beginning and ending.
   double weights = (channels + 4.0) * llvm::alignTo(features, lanes);
   // Larger weights also cost room, so that of two close choices the smaller
@@ -281,8 +283,7 @@ std::optional<Tensor> cpu::convolveByWinograd(Convolution conv, Tensor filter,
     for (auto [taps, stride] : llvm::zip_equal(model.taps, model.strides))
       taps = divideCeilSigned(taps, std::exchange(stride, 1));
     model.channels *= phases;
-    least -= 2.0 * model.pace *
-             TypicalSize(conv.output[0])(conv.input.shape().numElements());
+    least -= 2.0 * model.pace * conv.typical(conv.input.shape().numElements());
     if (std::optional<Algorithms> better = model.choose(least)) {
       axes = better;
       removeStrides(conv, filter, model.taps);

@@ -14,6 +14,10 @@ defvar vectorUnitOptions = [
 
 defvar strictOption = Option<"strict", "strict", "bool", "false", "Whether rounding may change only by reassociation">;
 
+def AssumeTypicalSizes : Pass<"assume-typical-sizes", "::mlir::ModuleOp"> {
+  let summary = "Record, for the cost models, a likely size for each named dimension";
+}
+
 def SelectKernels : Pass<"select-cpu-kernels", "::mlir::func::FuncOp"> {
   let summary = "Rewrite products into the forms that have tuned kernels";
   let options = !listconcat(vectorUnitOptions, [

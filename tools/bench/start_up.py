@@ -1,0 +1,80 @@
+#!/usr/bin/env python3
+"""Times compiling a network, and then `create` with the first call of a new process, beside a warm call."""
+
+import argparse
+import ctypes
+import multiprocessing
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from compare import ROUNDS, graft
+from models import MODELS
+
+
+class Options(ctypes.Structure):
+    """The first fields of `graft_options`."""
+
+    _fields_ = (("size", ctypes.c_size_t), ("threads", ctypes.c_int))
+
+
+def compile_library(program: str, folder: Path) -> tuple[float, float]:
+    """The seconds and the megabytes that the compiler takes."""
+    command = [program, "compile", "model-symbol.json", "--params", "model-0000.params", "-o", "net.o"]
+    for name, value in np.load(folder / "inputs.npz").items():
+        command += [f"--shape={name}={','.join(map(str, value.shape))}"]
+        command += [f"--type={name}=i32"] * (value.dtype == np.int32)
+    start = time.perf_counter()
+    _, status, usage = os.wait4(subprocess.Popen(command, cwd=folder).pid, 0)
+    seconds = time.perf_counter() - start
+    if status != 0:
+        raise RuntimeError(f"cannot compile {folder.name}")
+    runtime = Path(program).parents[1] / "lib" / "libgraft_rt.a"
+    subprocess.run(["cc", "-shared", "net.o", runtime, "-lm", "-pthread", "-o", "net.so"], cwd=folder, check=True)
+    return seconds, usage.ru_maxrss / 1024
+
+
+def first_and_warm(folder: Path, threads: int) -> tuple[float, float]:
+    """In milliseconds."""
+    buffers = [*np.load(folder / "inputs.npz").values(), *np.load(folder / "graft.npz").values()]
+    library, instance = ctypes.CDLL(str(folder.resolve() / "net.so")), ctypes.c_void_p()
+    marks = [time.perf_counter()]
+    status = library.net_create(ctypes.byref(Options(ctypes.sizeof(Options), threads)), ctypes.byref(instance))
+    for _ in range(12):
+        status |= library.net_run(instance, *(buffer.ctypes for buffer in buffers))
+        marks.append(time.perf_counter())
+    if status != 0:
+        raise RuntimeError(f"cannot run {folder.name}")
+    first, _, *warm = np.diff(marks) * 1e3
+    return first, median(warm)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=["resnet18", "resnet50"], help=", ".join(MODELS))
+    parser.add_argument("--graft", type=os.path.abspath, default="build/bin/graft")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--work", type=Path, default=Path("build/bench"), help="where the models' files are kept")
+    args = parser.parse_args()
+
+    for name in args.names:
+        folder = args.work / name
+        if not (folder / "model.onnx").exists():
+            net, output = MODELS[name]()
+            net.save(output, folder)
+        graft(args.graft, "run", folder, args.threads, "-o", "graft.npz")
+        seconds, megabytes = compile_library(args.graft, folder)
+        with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+            rounds = [pool.apply(first_and_warm, (folder, args.threads)) for _ in range(ROUNDS)]
+        first, warm = np.median(rounds, axis=0)
+        print(f"{name:16}compiles in {seconds:.1f} s and {megabytes:.0f} MB; ", end="")
+        print(f"first {first:.3g} ms, warm {warm:.3g} ms  {first / warm:.2f}x", flush=True)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
