@@ -3,6 +3,7 @@ graft_program(graft-unit-tests
   FilesTest.cpp
   IndexTest.cpp
   JsonTest.cpp
+  LaunchTest.cpp
   SpecTest.cpp
   ThreadPoolTest.cpp
 

@@ -4,6 +4,7 @@ graft_library(GraftCPU
   Band.cpp
   Chain.cpp
   ChainKernels.cpp
+  DirectConvolution.cpp
   ElementEmitter.cpp
   ElementLoops.cpp
   EmitKernels.cpp

@@ -10,6 +10,7 @@
 
 #include "graft/Target/CPU/Passes.h"
 
+#include "DirectConvolution.h"
 #include "Winograd.h"
 #include "graft/Transforms/ConstantAnalysis.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -116,108 +117,26 @@ std::optional<Tensor> Selector::select(prim::ConvOp op) const {
   Convolution conv(op, op.getFilter(), op);
   Tensor filter = widen(TensorScope::wrap(op.getFilter()));
   bool isConstant = constants.isConstant(op.getFilter());
-  if (!options.strict && (options.growWeights || !isConstant))
-    if (std::optional<Tensor> result =
-            convolveByWinograd(conv, filter, isConstant, unit))
-      return result;
-
-  Dim pixels = conv.output.dropBack().numElements(),
-      depth = filter.shape().dropBack().numElements();
-  Tensor matrices =
-      swapAxes(reshape(filter, {depth, conv.groups, conv.features()}), 0, 1);
-  if (conv.groups == 1 && llvm::product_of(conv.window.sizes) == 1 &&
-      llvm::product_of(conv.window.strides) == 1)
-    return multiply(reshape(conv.paddedInput(), {1, pixels, depth}), matrices,
-                    unit);
-
-  // The kernel tests each tap for padding, which only a long run of channels
-  // hides; and it keeps such a run of zeros on the stack.
-  constexpr int64_t shortestRun = 32, longestRun = 2048;
-  if (conv.channels() < shortestRun || conv.channels() > longestRun) {
-    conv.input = conv.paddedInput();
-    conv.window.low = conv.window.high = Shape(conv.dilations.size(), 0);
-  }
-  return create<PackedConvOp>(
-      {filter.element(), conv.output}, TensorScope::unwrap(conv.input),
-      TensorScope::unwrap(pack(matrices, pixels, unit)), conv.window.sizes,
-      conv.window.strides, conv.dilations, conv.window.low, conv.window.high);
+  if (options.strict || (isConstant && !options.growWeights))
+    return convolveDirectly(conv, filter, unit);
+  if (std::optional<Tensor> result =
+          convolveByWinograd(conv, filter, isConstant, unit))
+    return result;
+  if (std::optional<Tensor> result = convolveRuns(conv, filter, unit))
+    return result;
+  return convolveDirectly(conv, filter, unit);
 }
 
-// The rows are the filter's taps and channels, and the depth is all pixels.
-// That is far more than a cache holds, so it is cut into chunks, whose products
-// are added up afterwards.
 std::optional<Tensor> Selector::select(prim::ConvFilterGradOp op) const {
-  auto groups = static_cast<int64_t>(op.getGroups());
   if (!suitsPackedKernel(op, op.getCotangent()) || !prim::shapeOf(op).isFixed())
     return std::nullopt;
   Convolution conv(op, op, op.getCotangent());
-  Tensor input = conv.input,
-         cotangent = widen(TensorScope::wrap(op.getCotangent()));
+  Tensor cotangent = widen(TensorScope::wrap(op.getCotangent()));
   if (!options.strict)
     if (std::optional<Tensor> result =
             filterGradientByWinograd(conv, cotangent, unit))
       return result;
-
-  int64_t rank = input.rank();
-  ArrayRef<int64_t> filter = op.getType().getShape(),
-                    window = filter.drop_back(2);
-  int64_t channels = filter[rank - 2], features = filter.back() / groups;
-
-  // With named sizes a chunk may turn out small, and a large filter for each
-  // would cost more than it saves.
-  Shape pixels = cotangent.shape().dropBack();
-  bool isWhole =
-      !pixels.isFixed() &&
-      llvm::product_of(filter) * traits(input.element()).bytes > reusedBytes;
-  Shape chunk =
-      isWhole ? pixels : largestBlock(pixels, reusedBytes / (2 * unit.bytes));
-  Dim depth = chunk.numElements(),
-      chunks = floorDiv(pixels.numElements(), depth);
-  int64_t taps = llvm::product_of(window);
-  Tensor matrices = transpose(
-      reshape(cotangent, {chunks, depth, groups, features}), {0, 2, 1, 3});
-  Tensor packed = pack(reshape(matrices, {chunks * groups, depth, features}),
-                       channels * taps, unit);
-
-  // With its channels first, each row reads runs of neighbours.
-  input = moveAxis(conv.paddedInput(), -1, 0);
-  Shape pitch = input.shape().strides(), pixelPitch{pitch[1]};
-  for (auto [axisPitch, stride] :
-       llvm::zip_equal(llvm::drop_begin(pitch, 2), op.getStrides()))
-    pixelPitch.push_back(axisPitch * stride);
-
-  Shape sizes, strides;
-  auto addAxis = [&](Dim size, Dim stride) {
-    sizes.push_back(size);
-    strides.push_back(stride);
-  };
-  for (auto [size, part, stride] : llvm::zip_equal(pixels, chunk, pixelPitch))
-    addAxis(floorDiv(size, part), part * stride);
-  addAxis(groups, channels * pitch[0]);
-  // The taps go in reverse, so that a tile's rows do not overlap. If they did,
-  // LLVM would share their loads, and run out of registers.
-  for (size_t axis : llvm::reverse(llvm::seq(window.size())))
-    addAxis(window[axis], pitch[axis + 2] * op.getDilations()[axis]);
-  addAxis(channels, pitch[0]);
-  for (auto [part, stride] : llvm::zip_equal(chunk, pixelPitch))
-    addAxis(part, stride);
-
-  Tensor parts = create<StridedMatMulOp>(
-      {input.element(), {chunks * groups, channels * taps, features}},
-      TensorScope::unwrap(input), TensorScope::unwrap(packed), sizes, strides,
-      rank, rank - 1);
-  Tensor sums = chunks == 1
-                    ? parts
-                    : reduce(Reduction::Sum,
-                             reshape(parts, {chunks, groups * taps * channels *
-                                                         features}),
-                             0);
-  Ints order(llvm::reverse(axisRange(1, rank - 1)));
-  order.append({rank - 1, 0, rank});
-  return transpose(reshape(sums, Shape{groups} |
-                                     Shape::of(Ints(llvm::reverse(window))) |
-                                     Shape{channels, features}),
-                   order);
+  return filterGradientDirectly(conv, cotangent, unit);
 }
 
 // One task makes each result. So where there are few long sums, as in a bias's

@@ -8,6 +8,7 @@ EXPECTED_OPS = {
     "convolutions": ["cpu.split_tiles", "cpu.join_tiles", "cpu.scratch", "prim.insert"],
     "bottlenecks": ["cpu.scratch"],
     "transformer": ["cpu.scratch"],
+    "few_features": ["window [9, 1"],
 }
 
 

@@ -49,5 +49,12 @@ def transformer():
     return net
 
 
+def few_features():
+    """The last layer of a network that makes pictures."""
+    net = Network("few_features")
+    net.heads.append(net.conv(net.input(1, 35, 20, 41), 35, 2, [9, 9], pad=[4, 4]))
+    return net
+
+
 def all_networks():
-    return [convolutions(), bottlenecks(), transformer()]
+    return [convolutions(), bottlenecks(), transformer(), few_features()]

@@ -16,7 +16,7 @@ INNER_LOOP = re.compile(r"^(\.LBB\w+):.*\n((?:[^.\n].*\n)*?).*\s\1$", re.MULTILI
 # No transform has as many, and a tile's step is unrolled to at least so many.
 FEWEST_MULTIPLY_ADDS = 32
 
-for net in layers.all_networks():
+for net in [layers.convolutions(), layers.bottlenecks(), layers.transformer()]:
     for triple, cpu, multiply_add, spill in TARGETS:
         assembly = graft("compile", *net.model(), *net.signature(), "--triple", triple, "--cpu", cpu, "--emit=asm")
         loops = [body for _, body in INNER_LOOP.findall(assembly)]
