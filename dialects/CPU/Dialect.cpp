@@ -143,8 +143,8 @@ LogicalResult JoinTilesOp::verify() {
 
 LogicalResult ScratchOp::verify() {
   Shape shape = shapeOf(*this);
-  if (shape.rank() != 2 || !shape[0].isFixed()) // (C1)
-    return emitOpError(formatv(
-        "must have a fixed number of rows, but got the shape {0}", shape));
+  if (shape.rank() != 2) // (C1)
+    return emitOpError(
+        formatv("must be a matrix, but got the shape {0}", shape));
   return success();
 }

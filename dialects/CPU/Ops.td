@@ -167,18 +167,20 @@ def CPU_ScratchOp : Op<CPU_Dialect, "scratch", [Pure]> {
     A chain calls other kernels, its stages, and returns the last one's result
     and this. That stage works on `images` runs of `height` equal lines. A task
     takes `step` of those lines through all stages, and keeps what passes between
-    them in one row of the scratch memory: its slot.
+    them in one row of the scratch memory: its slot. At most `slots` tasks run at
+    once, and there may be fewer rows only if there are fewer tasks.
 
     Constraints:
-    - (C1) The result has a fixed number of rows, and `step` is positive.
+    - (C1) The result is a matrix, and `step` and `slots` are positive.
 
     ```mlir
-    %scratch = cpu.scratch images 12 height 128 step 32 : tensor<32x8192xf32>
+    %scratch = cpu.scratch images 12 height 128 step 32 slots 32 : tensor<32x8192xf32>
     ```
   }];
-  let arguments = (ins Prim_DimAttr:$images, Prim_DimAttr:$height, ConfinedAttr<I64Attr, [IntPositive]>:$step);
+  let arguments = (ins Prim_DimAttr:$images, Prim_DimAttr:$height, ConfinedAttr<I64Attr, [IntPositive]>:$step,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$slots);
   let results = (outs CPU_Tensor:$result);
-  let assemblyFormat = "`images` custom<Size>($images) `height` custom<Size>($height) `step` $step attr-dict `:` type($result)";
+  let assemblyFormat = "`images` custom<Size>($images) `height` custom<Size>($height) `step` $step `slots` $slots attr-dict `:` type($result)";
   let hasVerifier = 1;
 }
 

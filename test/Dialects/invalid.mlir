@@ -215,8 +215,8 @@ func.func @join_tiles_c2(%x: tensor<1x4x3x2x8xf32>) {
 // -----
 
 func.func @scratch_c1() {
-  // expected-error @below {{must have a fixed number of rows, but got the shape [64]}}
-  %y = cpu.scratch images 1 height 8 step 2 : tensor<64xf32>
+  // expected-error @below {{must be a matrix, but got the shape [64]}}
+  %y = cpu.scratch images 1 height 8 step 2 slots 4 : tensor<64xf32>
   return
 }
 

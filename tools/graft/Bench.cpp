@@ -5,6 +5,7 @@
 #include "graft/Support/Messages.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
+#include "llvm/Support/Threading.h"
 
 using namespace graft;
 using Clock = host::Timeline::Clock;
@@ -70,7 +71,11 @@ Error Profile::measureMachine(int threads) {
   Expected<double> peak = host::measurePeak(*model.machine);
   if (!peak)
     return peak.takeError();
-  peakGflops = *peak * threads / 1e9;
+  peakGflops =
+      *peak *
+      std::min<unsigned>(threads,
+                         llvm::hardware_concurrency().compute_thread_count()) /
+      1e9;
   memoryGbytes = host::measureBandwidth() / 1e9;
   return Error::success();
 }
@@ -96,7 +101,8 @@ std::vector<Row> Profile::rows() const {
 }
 
 static std::string namesOf(const host::Step &step) {
-  return printable(llvm::join(step.nodes, ", "));
+  return step.nodes.empty() ? "(no node)"
+                            : printable(llvm::join(step.nodes, ", "));
 }
 
 void Profile::print(raw_ostream &os) const {
@@ -139,15 +145,14 @@ void Profile::printTrace(raw_ostream &os) const {
     json.attributeArray("traceEvents", [&] {
       for (auto [number, start, end] : lastCall) {
         const host::Step &step = model.steps[number];
-        std::string summary = printable(step.summary);
         json.value(llvm::json::Object{
-            {"name", step.nodes.empty() ? summary : namesOf(step)},
+            {"name", namesOf(step)},
             {"ph", "X"},
             {"pid", 1},
             {"tid", 1},
             {"ts", milliseconds(start - lastCall.front().start) * 1e3},
             {"dur", milliseconds(end - start) * 1e3},
-            {"args", llvm::json::Object{{"kernel", summary}}}});
+            {"args", llvm::json::Object{{"kernel", printable(step.summary)}}}});
       }
     });
   });

@@ -133,11 +133,12 @@ void Chain::emit(
       Share share{own, task[0], builder.max(top + continues * own.overlap(), 0),
                   builder.min(top + own.extent, Index::of(builder, own.height)),
                   lengthsOf(own, grid()[1])};
-      Value first = share.first.emitLane(builder),
-            end = share.end.emitLane(builder);
-      builder.when(
-          arith::CmpIOp::create(builder, arith::CmpIPredicate::slt, first, end),
-          [&] { emitStage(stage, operands, share); });
+      // With named sizes, a line may have no elements.
+      Dim perLine = smallerOf(lineSize, 1);
+      Value work = ((share.end + share.first * -1) * perLine).emitLane(builder);
+      builder.when(arith::CmpIOp::create(builder, arith::CmpIPredicate::sgt,
+                                         work, builder.valueOf(0)),
+                   [&] { emitStage(stage, operands, share); });
     }
   });
 }

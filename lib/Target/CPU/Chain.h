@@ -41,6 +41,10 @@ public:
   Shape grid() const { return {band.images, ceilDiv(band.height, band.step)}; }
   /// In elements.
   Dim getSlotSize() const { return slotSize; }
+  /// The scratch memory with which that many tasks can run at once.
+  Shape scratchFor(int64_t slots) const {
+    return {smallerOf(grid().numElements(), slots), slotSize};
+  }
 
   /// Calls `emitStage` for each stage of the present task, with the buffers of
   /// its kernel and what it has to do. `buffers` has those of the chain's

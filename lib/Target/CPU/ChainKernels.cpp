@@ -234,6 +234,17 @@ void Merger::merge(ArrayRef<func::CallOp> launches, SmallVector<Value> results,
     op->erase();
 }
 
+/// How many threads may work on `chain`. Each needs room of its own.
+static int64_t slotsFor(const Chain &chain) {
+  constexpr double room = 8 << 20;
+  constexpr int64_t fewest = 8;
+  double slotBytes =
+      TypicalSize(chain.getStages().front().launch)(chain.getSlotSize()) *
+      sizeof(float);
+  return std::clamp<int64_t>(int64_t(room / slotBytes), fewest,
+                             GRAFT_ABI1_MAX_SLOTS);
+}
+
 void Merger::formChains(Block &block) {
   auto launches = llvm::to_vector(block.getOps<func::CallOp>());
   DenseSet<Operation *> taken;
@@ -256,18 +267,15 @@ void Merger::formChains(Block &block) {
     auto stages = llvm::map_to_vector(
         llvm::reverse(chain.getStages()),
         [](const Chain::Stage &stage) { return stage.launch; });
-    Dim tasks = chain.grid().numElements();
-    int64_t slots = std::min<int64_t>(
-        tasks.isFixed() ? tasks.value() : GRAFT_ABI1_MAX_SLOTS / 2,
-        GRAFT_ABI1_MAX_SLOTS);
+    int64_t slots = slotsFor(chain);
     OpBuilder builder(stages.back());
     const Band &band = chain.getBand();
     merge(stages, {stages.back().getResult(0)},
-          ScratchOp::create(builder, stages.back().getLoc(),
-                            prim::getTensorType(builder.getContext(),
-                                                {ElementType::F32,
-                                                 {slots, chain.getSlotSize()}}),
-                            band.images, band.height, band.step));
+          ScratchOp::create(
+              builder, stages.back().getLoc(),
+              prim::getTensorType(builder.getContext(),
+                                  {ElementType::F32, chain.scratchFor(slots)}),
+              band.images, band.height, band.step, slots));
   }
 }
 

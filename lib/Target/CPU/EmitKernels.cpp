@@ -20,6 +20,7 @@
 #include "ProductGeometry.h"
 #include "Work.h"
 #include "graft/Transforms/Launches.h"
+#include "graft/abi.h"
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -172,7 +173,8 @@ struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
     if (!llvm::all_of(
             llvm::reverse(scratch->getBlock()->getOps<func::CallOp>()),
             [&](func::CallOp stage) { return chain.prepend(stage); }) ||
-        chain.getSlotSize() != prim::shapeOf(scratch)[1])
+        scratch.getSlots() > GRAFT_ABI1_MAX_SLOTS ||
+        prim::shapeOf(scratch) != chain.scratchFor(scratch.getSlots()))
       return scratch.emitOpError("does not suit the stages of its chain");
     chain.emit(builder, buffers, taskArguments[1], taskArguments[2],
                unit().lanes(sizeof(float)),
@@ -203,9 +205,7 @@ struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
     Builder builder(kernel);
     kernel->setAttr(HostDialect::workAttr, describeWork(source, symbols));
     if (ScratchOp scratch = scratchOf(source))
-      kernel->setAttr(
-          HostDialect::slotsAttr,
-          builder.getI64IntegerAttr(prim::shapeOf(scratch)[0].value()));
+      kernel->setAttr(HostDialect::slotsAttr, scratch.getSlotsAttr());
     auto multiplies = [](func::FuncOp stage) {
       Operation *anchor = findAnchor(stage);
       return anchor && (isa<CPUDialect>(anchor->getDialect()) ||
@@ -213,7 +213,8 @@ struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
     };
     // Momenta and gradients decay towards zero, and so do unused weights.
     if (tune && !strict &&
-        (hasGradients || llvm::any_of(withStages(source, symbols), multiplies)))
+        (!keepsDenormals.contains(source) ||
+         llvm::any_of(withStages(source, symbols), multiplies)))
       kernel->setAttr(HostDialect::flushesAttr, builder.getUnitAttr());
     if (auto product = dyn_cast_if_present<PackedMatMulOp>(findAnchor(source));
         product && waitsForWeights(product))
@@ -275,11 +276,18 @@ struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
     DenseSet<Operation *> onlyStages;
     module.walk(
         [&](func::CallOp call) { onlyStages.insert(kernelOf(call, symbols)); });
-    hasGradients = false;
-    module.walk([&](host::LaunchOp launch) {
-      onlyStages.erase(symbols.lookup(launch.getKernel()));
-      hasGradients |= prim::hasMark(launch.getLoc(), prim::Mark::Backward);
-    });
+    keepsDenormals.clear();
+    for (func::FuncOp program : module.getOps<func::FuncOp>()) {
+      SmallVector<Operation *> launched;
+      bool hasGradients = false;
+      program.walk([&](host::LaunchOp launch) {
+        launched.push_back(symbols.lookup(launch.getKernel()));
+        onlyStages.erase(launched.back());
+        hasGradients |= prim::hasMark(launch.getLoc(), prim::Mark::Backward);
+      });
+      if (!hasGradients)
+        keepsDenormals.insert_range(launched);
+    }
 
     auto sources = llvm::filter_to_vector(
         module.getOps<func::FuncOp>(), [](func::FuncOp function) {
@@ -295,6 +303,7 @@ struct EmitKernels : cpu::impl::EmitKernelsBase<EmitKernels> {
       signalPassFailure();
   }
 
-  bool hasGradients = false;
+  /// The kernels that some function without gradients launches.
+  DenseSet<Operation *> keepsDenormals;
 };
 } // namespace

@@ -71,7 +71,13 @@ private:
   }
 
   void halveTable(prim::GatherOp op) const {
-    if (!halve(op.getInputMutable()))
+    // A table of single numbers may hold indices, which must stay exact.
+    constexpr int64_t shortestRow = 8;
+    if (prim::shapeOf(op.getInput())
+                .from(op.getAxis() + 1)
+                .numElements()
+                .estimate() < shortestRow ||
+        !halve(op.getInputMutable()))
       return;
     RankedTensorType wide = op.getType();
     OpBuilder builder(op.getContext());

@@ -234,6 +234,7 @@ void WindowEmitter::emitRow(const Index &image, const Index &y) {
 
 void WindowEmitter::emit(const Share *share) {
   prefetches = !share && elements.bufferOf(input).memref && strides[0] > 1 &&
+               strides[1] <= taps[1] &&
                TypicalSize(result.getDefiningOp())(
                    specOf(input).sizeInBytes()) > reusedBytes;
   Shape rows = to.slice(0, 2);

@@ -25,6 +25,11 @@ assert 0.5 < size("--weights=f16") < 0.6
 assert deviation(run(*net.model(), *net.feed(), "-Os"), expected) < 2e-5
 assert deviation(run(*net.model(), *net.feed(), "--weights=f16"), expected) < 2e-3
 
+# A table of single numbers stays exact.
+net = Network("table")
+net.heads.append(net.op("Embedding", net.input(3), net.weight(500, 1), input_dim=500, output_dim=1))
+assert run(*net.model(), *net.feed(), "--weights=f16") == run(*net.model(), *net.feed())
+
 # Weights that f16 cannot hold stay as they are.
 for scale in [1e7, 1e-7]:
     net = Network("scaled")
