@@ -82,6 +82,7 @@ Error Profile::measureMachine(int threads) {
 
 std::vector<Row> Profile::rows() const {
   std::vector<Row> result;
+  result.reserve(model.steps.size());
   for (const host::Step &step : model.steps)
     result.push_back({&step});
   for (const host::Timeline::Event &event : lastCall)

@@ -164,8 +164,8 @@ std::optional<Chain> Search::run() {
   SmallVector<Shape> shapes;
   for (Value operand : last.getOperands())
     if (kernelOf(storageOf(operand).getDefiningOp(), symbols) &&
-        TypicalSize(last)(prim::specOf(operand).sizeInBytes()) >
-            reusedBytes / 2)
+        2 * TypicalSize(last)(prim::specOf(operand).sizeInBytes()) >
+            reusedBytes)
       shapes.append({shapeOf(operand), shapeOf(storageOf(operand))});
   if (shapes.empty())
     return std::nullopt;

@@ -85,6 +85,19 @@ void ElementEmitter::emitStore(Value tensor, const Index &offset, int64_t count,
     builder.store(elements, buffer, place);
 }
 
+std::vector<Buffer> ElementEmitter::buffersBeside(Value anchor) const {
+  llvm::SetVector<Value> aligned(llvm::from_range, results);
+  std::vector<Buffer> found;
+  for (size_t next = 0; next < aligned.size(); ++next) {
+    auto op = aligned[next].getDefiningOp<FusibleOpInterface>();
+    if (!op)
+      found.push_back(bufferOf(aligned[next]));
+    else if (op.getOperandAccess() == OperandAccess::Aligned)
+      aligned.insert_range(op->getOperands());
+  }
+  return aligned.contains(anchor) ? found : std::vector<Buffer>();
+}
+
 void ElementEmitter::emitEpilogue(Value anchor, Value elements, Index offset) {
   int64_t count = lanesOf(elements);
   scoped(count, [&] {
@@ -292,6 +305,38 @@ Value ElementEmitter::guarded(const Shape &sizes, Indices indices,
         provablyAtMost(size, index.low()))
       return outside;
 
+  // Most vectors of neighbours lie wholly inside, and take one load.
+  auto straddles = [&](size_t axis) {
+    return indices[axis].laneStride() == 1 &&
+           !indices[axis].isWithin(sizes[axis]) &&
+           !provablyAtMost(sizes[axis], lanes);
+  };
+  auto axes = llvm::seq(indices.size());
+  auto axis = llvm::find_if(axes, straddles);
+  if (lanes == 1 || axis == axes.end())
+    return guardedByLane(sizes, indices, outside, inside);
+  Index first = indices[*axis] + Index::lane(lanes) * -1;
+  Dim room = positivePart(sizes[*axis] - (lanes - 1));
+  auto readIf = [&](arith::CmpIPredicate relation, Value otherwise,
+                    const Indices &position) {
+    Value holds = arith::CmpIOp::create(
+        builder, relation, first.emitLane(builder), builder.valueOf(room));
+    auto read = [&] { return guardedByLane(sizes, position, outside, inside); };
+    return builder
+        .when(holds, otherwise,
+              [&] { return KernelBuilder::Values{scoped(lanes, read)}; })
+        .front();
+  };
+  Indices whole = indices;
+  whole[*axis] =
+      builder.narrow(first, sizes[*axis] - (lanes - 1)) + Index::lane(lanes);
+  return readIf(arith::CmpIPredicate::uge,
+                readIf(arith::CmpIPredicate::ult, outside, whole), indices);
+}
+
+Value ElementEmitter::guardedByLane(
+    const Shape &sizes, Indices indices, Value outside,
+    function_ref<Value(ArrayRef<Index>)> inside) {
   // What all lanes agree on is a branch. Otherwise each lane reads the nearest
   // element, and a mask discards it.
   Value taken, mask;

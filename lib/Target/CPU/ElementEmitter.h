@@ -64,6 +64,10 @@ public:
   /// `anchor`.
   void emitEpilogue(mlir::Value anchor, mlir::Value elements, Index offset);
 
+  /// The buffers that the epilogue of `anchor` reads at the anchor's own
+  /// offsets.
+  std::vector<Buffer> buffersBeside(mlir::Value anchor) const;
+
   /// The whole of a kernel that ends in `op`, in vectors of at most `width`
   /// lanes.
   void emitScatter(prim::ScatterOp op, int64_t width);
@@ -111,6 +115,9 @@ private:
   /// `outside` in the others.
   mlir::Value guarded(const Shape &sizes, Indices indices, mlir::Value outside,
                       function_ref<mlir::Value(ArrayRef<Index>)> inside);
+  mlir::Value guardedByLane(const Shape &sizes, Indices indices,
+                            mlir::Value outside,
+                            function_ref<mlir::Value(ArrayRef<Index>)> inside);
   Index clamp(mlir::Value index, Dim size);
 
   /// The element of `indices` at `position`, as an index into an axis of

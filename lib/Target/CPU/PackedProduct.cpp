@@ -90,6 +90,8 @@ private:
     return divideCeilSigned(unroll * panelWidth, prefetchParts);
   }
 
+  void prefetchEpilogue(const Tile &tile, int64_t height);
+
   Values emitSums(const Tile &tile, ArrayRef<Row> tileRows);
   Values emitDepth(const Streams &streams, Indices taps, ValueRange sums);
   Values emitSteps(const Streams &streams, ValueRange runs, const Index &inRun,
@@ -118,6 +120,7 @@ private:
   int64_t rowsAtOnce = 0;
   /// How many tiles take turns to fetch the next panel.
   int64_t prefetchParts = 1;
+  bool readsEpilogueFromMemory = false;
   /// Room for one tile, where some size is named.
   Value stack;
   /// One run of a row, where there is padding.
@@ -310,11 +313,28 @@ std::optional<Index> ProductEmitter::startOfPrefetch(const Tile &tile) {
          part * floorDiv(depth, unroll) * prefetchPace();
 }
 
+/// What the epilogue reads, such as the weights that it updates, has time to
+/// arrive while the sums are made.
+void ProductEmitter::prefetchEpilogue(const Tile &tile, int64_t height) {
+  if (!readsEpilogueFromMemory)
+    return;
+  Index corner =
+      tile.batch * geometry.resultBatchStride + tile.panel * panelWidth;
+  int64_t line = cacheLineBytes / traits(prim::specOf(product).element).bytes;
+  for (const Buffer &buffer : elements.buffersBeside(product))
+    for (int64_t row : llvm::seq(height))
+      for (int64_t column = 0; column < vectorsIn(tile) * lanes; column += line)
+        builder.prefetch(
+            buffer,
+            corner + (tile.firstRow + row) * geometry.resultRowStride + column);
+}
+
 ProductEmitter::Values ProductEmitter::emitSums(const Tile &tile,
                                                 ArrayRef<Row> tileRows) {
   Streams streams{tileRows,
                   (tile.batch * panels + tile.panel) * depth * panelWidth,
                   vectorsIn(tile), startOfPrefetch(tile)};
+  prefetchEpilogue(tile, std::ssize(tileRows));
   // Some processors are faster over half a vector, and none is slower.
   int64_t lastLanes = lanes;
   if (tile.width.isFixed())
@@ -556,6 +576,8 @@ void ProductEmitter::emitTasks() {
 }
 
 void ProductEmitter::emit(const Share *share) {
+  readsEpilogueFromMemory =
+      !share && typical(prim::specOf(product).sizeInBytes()) > reusedBytes;
   share ? emitShare(*share) : emitTasks();
 }
 

@@ -4,6 +4,7 @@ import layers
 from network import deviation, graft, run
 
 TOLERANCE = 2e-5
+CHANNEL_AXIS = {3: 2, 4: 1}
 EXPECTED_OPS = {
     "convolutions": ["cpu.split_tiles", "cpu.join_tiles", "cpu.scratch", "prim.insert"],
     "bottlenecks": ["cpu.scratch"],
@@ -29,8 +30,7 @@ for net in layers.all_networks():
     check(net.name, alone, expected)
     assert run(*model, *feed, "--threads=5") == alone, f"{net.name} depends on the threads"
 
-    channel_axis = {3: 2, 4: 1}
-    names = [flag for flag in net.signature(lambda rank, axis: axis != channel_axis[rank]) if "--shape" in flag]
+    names = net.shapes(named=lambda rank, axis: axis != CHANNEL_AXIS[rank])
     check(f"{net.name} with named dimensions", run(*model, *feed, *names, "--threads=3"), expected)
 
 # Where ReLU's input rounds to the other sign, its gradient jumps.

@@ -18,7 +18,8 @@ def graft(*arguments):
 def save(path, tensors):
     header, data = {}, b""
     for name, (element, shape, values) in tensors.items():
-        header[name] = {"dtype": element, "shape": shape, "data_offsets": [len(data), len(data := data + values.tobytes())]}
+        start, data = len(data), data + values.tobytes()
+        header[name] = {"dtype": element, "shape": shape, "data_offsets": [start, len(data)]}
     text = json.dumps(header).encode()
     Path(path).write_bytes(struct.pack("<Q", len(text)) + text + data)
 
@@ -90,10 +91,13 @@ class Network:
         save(f"{self.name}-all.safetensors", tensors)
         return [self.model()[0], "--inputs", f"{self.name}-all.safetensors", "--grad", ",".join(tensors)]
 
-    def signature(self, named=lambda rank, axis: False):
-        """Flags for the inputs' types, with a name of its own for each axis that `named` accepts."""
+    def shapes(self, named=lambda rank, axis: False):
+        """Flags for the inputs' shapes, with a name of its own for each axis that `named` accepts."""
         flags = []
-        for name, (element, shape, _) in self.inputs.items():
+        for name, (_, shape, _) in self.inputs.items():
             sizes = [f"{name}_{axis}" if named(len(shape), axis) else str(size) for axis, size in enumerate(shape)]
-            flags += [f"--shape={name}={','.join(sizes)}", f"--type={name}={element.lower()}"]
+            flags.append(f"--shape={name}={','.join(sizes)}")
         return flags
+
+    def signature(self):
+        return self.shapes() + [f"--type={name}={element.lower()}" for name, (element, _, _) in self.inputs.items()]

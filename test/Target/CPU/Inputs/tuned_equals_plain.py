@@ -17,7 +17,7 @@ def dense(rows, depth, columns, element="F32"):
 
 
 def named():
-    return [flag for flag in net.signature(named=lambda rank, axis: True) if flag.startswith("--shape")]
+    return net.shapes(named=lambda rank, axis: True)
 
 
 features = op("Activation", conv([2, 3, 23, 19], 21, [5, 3], stride=[2, 1], pad=[2, 0]), act_type="relu")
