@@ -112,10 +112,11 @@ void graft::addPasses(Phase phase, OpPassManager &passes,
     passes.addPass(createFormKernels({.fuse = optimize}));
     if (optimize)
       passes.addPass(createScheduleKernels());
-    if (options.recompute)
-      passes.addPass(createRecomputeKernels());
+    // What stays inside a chain takes no memory, and needs no recomputing.
     if (optimize)
       passes.addPass(cpu::createChainKernels());
+    if (options.recompute)
+      passes.addPass(createRecomputeKernels());
     return;
   case Phase::Plan:
     passes.addPass(host::createBufferize({.inPlace = optimize}));

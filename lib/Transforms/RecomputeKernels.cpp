@@ -26,8 +26,12 @@ using namespace graft;
 
 /// Roughly in cycles, of a core that does 16 multiply-adds or moves 4 bytes in
 /// each.
-static double costOf(func::FuncOp kernel) {
+static double costOf(func::FuncOp kernel, const SymbolTable &symbols) {
   double cycles = 0;
+  for (auto stage : kernel.getOps<func::CallOp>())
+    cycles += costOf(kernelOf(stage, symbols), symbols);
+  if (cycles > 0)
+    return cycles;
   for (Type type : llvm::concat<const Type>(kernel.getArgumentTypes(),
                                             kernel.getResultTypes()))
     cycles +=
@@ -52,6 +56,8 @@ private:
   struct Step {
     Operation *op;
     double bytes = 0;
+    /// Of the results that nothing reads.
+    double scratchBytes = 0;
     double cost = 0;
     SmallVector<size_t, 4> inputs = {};
     bool isBackward = false;
@@ -85,8 +91,12 @@ Search::Search(Block &block, const SymbolTable &symbols) {
   for (Operation &op : block) {
     if (isAlias(&op) || isa<prim::WeightOp>(op))
       continue;
+    SmallVector<Value> read, unread;
+    for (Value result : op.getResults())
+      (result.use_empty() ? unread : read).push_back(result);
     Step step{.op = &op,
-              .bytes = static_cast<double>(workspaceBytes(op.getResults())),
+              .bytes = static_cast<double>(workspaceBytes(read)),
+              .scratchBytes = static_cast<double>(workspaceBytes(unread)),
               .isBackward = prim::hasMark(op.getLoc(), prim::Mark::Backward)};
     op.walk([&](Operation *inner) {
       for (Value operand : inner->getOperands())
@@ -95,9 +105,9 @@ Search::Search(Block &block, const SymbolTable &symbols) {
           step.inputs.push_back(producer->second);
     });
     if (func::FuncOp kernel = kernelOf(&op, symbols)) {
-      step.cost = costOf(kernel);
+      step.cost = costOf(kernel, symbols);
       step.isDropped = step.canDrop =
-          !step.isBackward && op.getNumResults() == 1 && step.bytes > 0;
+          !step.isBackward && read.size() == 1 && step.bytes > 0;
     }
     totalCost += step.cost;
     positions[&op] = steps.size();
@@ -112,14 +122,17 @@ Search::Search(Block &block, const SymbolTable &symbols) {
 }
 
 Search::Outcome Search::replay() const {
-  // For each run of a step: its size, and the last run that reads it.
-  SmallVector<std::pair<double, size_t>> runs;
+  struct Run {
+    const Step *step;
+    size_t lastReader;
+  };
+  SmallVector<Run> runs;
   std::vector<size_t> original(steps.size()), latest(steps.size());
   auto execute = [&](size_t position, const std::vector<size_t> &sources) {
     for (size_t input : steps[position].inputs)
-      runs[sources[input]].second = runs.size();
+      runs[sources[input]].lastReader = runs.size();
     latest[position] = runs.size();
-    runs.emplace_back(steps[position].bytes, runs.size());
+    runs.push_back({&steps[position], runs.size()});
   };
 
   double addedCost = 0;
@@ -145,9 +158,9 @@ Search::Outcome Search::replay() const {
   std::vector<double> freed(runs.size());
   double live = 0, sum = 0;
   for (auto [time, run] : llvm::enumerate(runs)) {
-    live += run.first;
-    sum += std::pow(live, norm);
-    freed[run.second] += run.first;
+    live += run.step->bytes;
+    sum += std::pow(live + run.step->scratchBytes, norm);
+    freed[run.lastReader] += run.step->bytes;
     live -= freed[time];
   }
   return {std::pow(sum, 1 / norm), addedCost};

@@ -8,7 +8,7 @@
 // become chains by this one rule. Products of one input, such as attention's
 // three projections, become one launch too.
 //
-// Requires: kernels are formed, and in their final order.
+// Requires: kernels are formed and scheduled.
 //
 //===----------------------------------------------------------------------===//
 
