@@ -37,25 +37,43 @@ private:
   /// the op's own position.
   using Place = std::pair<size_t, size_t>;
 
-  /// The slot after which `launch` can run, if it is worth moving.
-  std::optional<size_t> earliestSlot(Operation *launch) const;
+  /// Found once for each tensor, since thousands of kernels may read one.
+  struct Usage {
+    int64_t bytes;
+    SmallVector<OpOperand *> reads;
+  };
+  const Usage &usageOf(Value tensor);
 
-  /// The last slot in which another op reads `tensor`; nothing if one comes
+  /// The slot after which `launch` can run, if it is worth moving.
+  std::optional<size_t> earliestSlot(Operation *launch);
+
+  /// The last slot in which another op reads a tensor; nothing if one comes
   /// after `launch`.
-  std::optional<size_t> lastOtherRead(Value tensor, Operation *launch) const;
+  std::optional<size_t> lastOtherRead(const Usage &usage,
+                                      Operation *launch) const;
 
   size_t slotOf(Operation *op) const { return places.lookup(op).first; }
 
   Block &block;
   const SymbolTable &symbols;
   DenseMap<Operation *, Place> places;
+  DenseMap<Value, Usage> usages;
 };
 } // namespace
 
-std::optional<size_t> Scheduler::lastOtherRead(Value tensor,
+const Scheduler::Usage &Scheduler::usageOf(Value tensor) {
+  auto [entry, isNew] = usages.try_emplace(tensor);
+  if (isNew)
+    entry->second = {tensor.getParentBlock() == &block ? workspaceBytes(tensor)
+                                                       : 0,
+                     readersOf(tensor)};
+  return entry->second;
+}
+
+std::optional<size_t> Scheduler::lastOtherRead(const Usage &usage,
                                                Operation *launch) const {
   size_t slot = 0;
-  for (OpOperand *use : readersOf(tensor)) {
+  for (OpOperand *use : usage.reads) {
     Operation *reader = block.findAncestorOpInBlock(*use->getOwner());
     if (reader != launch && !places.contains(reader))
       return std::nullopt;
@@ -64,14 +82,13 @@ std::optional<size_t> Scheduler::lastOtherRead(Value tensor,
   return slot;
 }
 
-std::optional<size_t> Scheduler::earliestSlot(Operation *launch) const {
+std::optional<size_t> Scheduler::earliestSlot(Operation *launch) {
   size_t slot = 0;
   int64_t freed = 0, taken = workspaceBytes(launch->getResults());
   for (Value operand : launch->getOperands()) {
     slot = std::max(slot, slotOf(operand.getDefiningOp()));
     Value storage = storageOf(operand);
-    int64_t bytes =
-        storage.getParentBlock() == &block ? workspaceBytes(storage) : 0;
+    const Usage &usage = usageOf(storage);
     // An update in place must follow all reads of the old value.
     bool mayBeUpdated =
         isa<BlockArgument>(storage) && taken == 0 &&
@@ -79,10 +96,10 @@ std::optional<size_t> Scheduler::earliestSlot(Operation *launch) const {
           return prim::specOf(result).sizeInBytes() ==
                  prim::specOf(storage).sizeInBytes();
         });
-    if (!mayBeUpdated && bytes <= 2 * taken)
+    if (!mayBeUpdated && usage.bytes <= 2 * taken)
       continue;
-    if (std::optional<size_t> read = lastOtherRead(storage, launch)) {
-      freed += bytes;
+    if (std::optional<size_t> read = lastOtherRead(usage, launch)) {
+      freed += usage.bytes;
       slot = std::max(slot, *read);
     }
   }
