@@ -37,7 +37,8 @@ def deviation(outputs, expected):
     """The greatest error, as a share of its output's largest element."""
     worst = 0
     for got, wanted in zip(outputs, expected, strict=True):
-        assert all(map(math.isfinite, got))
+        # `max` would pass over a NaN.
+        assert all(map(math.isfinite, got)) and all(map(math.isfinite, wanted))
         worst = max(worst, max(abs(a - b) for a, b in zip(got, wanted, strict=True)) / max(map(abs, wanted)))
     return worst
 
@@ -90,6 +91,15 @@ class Network:
         tensors = self.inputs | self.weights
         save(f"{self.name}-all.safetensors", tensors)
         return [self.model()[0], "--inputs", f"{self.name}-all.safetensors", "--grad", ",".join(tensors)]
+
+    def check(self, outputs, expected, flags, tolerance=2e-5):
+        """Compares the outputs of a run with `flags`: to the bit if the network is exact."""
+        for number, (got, wanted) in enumerate(zip(outputs, expected, strict=True)):
+            where = f"{self.name} {flags}: output {number}"
+            if self.exact:
+                assert got == wanted, f"{where} differs"
+            else:
+                assert (error := deviation([got], [wanted])) < tolerance, f"{where} is off by {error}"
 
     def shapes(self, named=lambda rank, axis: False):
         """Flags for the inputs' shapes, with a name of its own for each axis that `named` accepts."""

@@ -6,17 +6,14 @@ import sys
 import cases
 import layers
 import tiles
-from network import deviation, run
+from network import run
 
 NPU = ["--target", "ascend"]
 
 
-def compare(net, arguments, *flags, tolerance=2e-5):
+def compare(net, arguments, *flags):
     expected = run(*arguments, "--math=strict")
-    got = run(*arguments, *NPU, *flags)
-    for number, pair in enumerate(zip(got, expected, strict=True)):
-        error = (pair[0] != pair[1]) if net.exact else deviation(pair[:1], pair[1:])
-        assert error < tolerance, f"{net.name} {flags}: output {number} is off by {error}"
+    net.check(run(*arguments, *NPU, *flags), expected, flags)
     # The templates compute no values.
     os.environ["GRAFT_STANDIN_TEMPLATES"] = "1"
     run(*arguments, *NPU, *flags)

@@ -5,20 +5,15 @@ import sys
 
 import cases
 import layers
-from network import deviation, run
+from network import run
 
 GPU = ["--target", "cuda", "--no-host-fallback"]
 
 
-def compare(net, arguments, *flags, tolerance=2e-5):
+def compare(net, arguments, *flags, **options):
     expected = run(*arguments, "--math=strict")
     os.environ["GRAFT_STANDIN_ORDER"] = str(len(arguments) + len(flags))
-    got = run(*arguments, *GPU, *flags)
-    if net.exact:
-        wrong = [number for number, (a, b) in enumerate(zip(got, expected, strict=True)) if a != b]
-        assert not wrong, f"{net.name} {flags}: outputs {wrong} differ"
-    else:
-        assert (error := deviation(got, expected)) < tolerance, f"{net.name} {flags}: {error}"
+    net.check(run(*arguments, *GPU, *flags), expected, flags, **options)
 
 
 def infer(net, *flags, **options):
