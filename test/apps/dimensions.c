@@ -54,17 +54,6 @@ static void run_and_check(shapes *model, int64_t batch, int64_t height,
   check_result(batch, height, width);
 }
 
-static int64_t calls_of(const shapes *model) {
-  int64_t calls = 0;
-  CHECK(shapes_get_parameter(model, "calls", &calls, sizeof calls) == GRAFT_OK);
-  return calls;
-}
-
-// gpu.c checks what happens when a device's workspace cannot grow.
-#ifndef WORKSPACE_ON_HOST
-#define WORKSPACE_ON_HOST true
-#endif
-
 static void test_growing(shapes *model) {
   run_and_check(model, 1, 3, 3);
   run_and_check(model, 3, 40, 50);

@@ -133,10 +133,7 @@ static void test_a_workspace_that_cannot_grow(void) {
   total = -1;
   CHECK(shapes_run(model, 1, 20, 20, image, sums, &total) == GRAFT_OK &&
         total == 3);
-  int64_t calls = 0;
-  CHECK(shapes_get_parameter(model, "calls", &calls, sizeof calls) ==
-            GRAFT_OK &&
-        calls == 2);
+  CHECK(calls_of(model) == 2);
   shapes_destroy(model);
   unsetenv("GRAFT_STANDIN_MEMORY");
 }

@@ -52,3 +52,9 @@ void check_digit(digits *model, int digit) {
   CHECK(digits_run(model, samples[digit], probabilities) == GRAFT_OK);
   CHECK(probabilities[digit] > 0.5F);
 }
+
+int64_t calls_of(const shapes *model) {
+  int64_t calls = 0;
+  CHECK(shapes_get_parameter(model, "calls", &calls, sizeof calls) == GRAFT_OK);
+  return calls;
+}

@@ -5,6 +5,7 @@
 
 #include "blur.h"
 #include "digits.h"
+#include "shapes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,11 @@
       abort();                                                                 \
     }                                                                          \
   } while (0)
+
+// gpu.c checks what happens when a device's workspace cannot grow.
+#ifndef WORKSPACE_ON_HOST
+#define WORKSPACE_ON_HOST true
+#endif
 
 /// Whether a call gave the `expected` status, with a message that holds
 /// `words`.
@@ -40,5 +46,8 @@ void load_samples(const char *path);
 
 /// Checks that `model` recognizes the sample of `digit`.
 void check_digit(digits *model, int digit);
+
+/// The parameter in which `model` counts its calls.
+int64_t calls_of(const shapes *model);
 
 #endif // GRAFT_TEST_APPS_REFERENCE_H

@@ -91,12 +91,6 @@ static void use_threads(void) {
   blur_destroy(second);
 }
 
-static int64_t calls_of(const shapes *model) {
-  int64_t calls = 0;
-  CHECK(shapes_get_parameter(model, "calls", &calls, sizeof calls) == GRAFT_OK);
-  return calls;
-}
-
 static void grow_workspace(void) {
   enum { SIDE_BY_CALL = 21, CALLS = 3 };
   static float image[2 * CALLS * SIDE_BY_CALL * CALLS * SIDE_BY_CALL],
@@ -205,11 +199,6 @@ static void refuse_each(void (*scenario)(void), int least) {
   }
   CHECK(refusals >= least && allocations == refusals);
 }
-
-// gpu.c checks what happens when a device's workspace cannot grow.
-#ifndef WORKSPACE_ON_HOST
-#define WORKSPACE_ON_HOST true
-#endif
 
 int main(void) {
   refuse_each(use_threads, 2);

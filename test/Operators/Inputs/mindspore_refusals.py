@@ -1,16 +1,11 @@
 """The rules of MindSpore's operators, by the text with which compiling or the call fails."""
 
 from functions import function, node, program, single
-from symbols import attempt, tensor
-
-
-def check(message, graph, inputs):
-    done = attempt(graph, inputs)
-    assert done.returncode == 1 and message in done.stderr, f"expected {message!r}, but got {done.stderr!r}"
+from symbols import check_refusal, tensor
 
 
 def refuses(message, op, *arguments, **attrs):
-    check(f"node 'y' ({op}): {message}", *single(op, *arguments, **attrs))
+    check_refusal(f"node 'y' ({op}): {message}", *single(op, *arguments, **attrs))
 
 
 def ints(*values):
@@ -168,7 +163,7 @@ refuses(
     output_num=1,
     shared_name="q",
 )
-check(
+check_refusal(
     "node 'y' (Assert): the assertion failed: 100%s: [1.5, 2] [-7] [a b c] [3]",
     *program(
         {"x": tensor("f16[3]", [1.5, 2, 3]), "n": ints(-7), "s": TEXT},
@@ -180,7 +175,7 @@ check(
 def gradient_of(message, *nodes, parameters=None, **functions):
     inputs = {"x": tensor("[2]"), "c": tensor("bool[]")}
     calls = node("df", "GradOperation", "f"), node("g", "df", "x", "c")
-    check(message, *program(inputs, *calls, parameters=parameters, f=function("x c", *nodes), **functions))
+    check_refusal(message, *program(inputs, *calls, parameters=parameters, f=function("x c", *nodes), **functions))
 
 
 STATE = {"w": tensor("[2]")}

@@ -1,3 +1,5 @@
+"""Compares the masks of Dropout and the slopes of RReLU with SplitMix64."""
+
 import json
 import subprocess
 from pathlib import Path

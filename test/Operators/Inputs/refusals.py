@@ -1,15 +1,10 @@
 """Each rule of an MXNet operator, by the text with which it refuses."""
 
-from symbols import Graph, alone, attempt, tensor
-
-
-def check(message, graph, inputs):
-    done = attempt(graph, inputs)
-    assert done.returncode == 1 and message in done.stderr, f"expected {message!r}, but got {done.stderr!r}"
+from symbols import Graph, alone, check_refusal, tensor
 
 
 def refuses(message, name, kinds, **attrs):
-    check(message, *alone(name, [tensor(kind) for kind in kinds.split()], **attrs))
+    check_refusal(message, *alone(name, [tensor(kind) for kind in kinds.split()], **attrs))
 
 
 IMAGE = "[1,2,4,4]"

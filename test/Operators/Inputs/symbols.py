@@ -39,6 +39,11 @@ def run(graph, inputs, *flags):
     return json.loads(done.stdout)["output"]
 
 
+def check_refusal(message, graph, inputs):
+    done = attempt(graph, inputs)
+    assert done.returncode == 1 and message in done.stderr, f"expected {message!r}, but got {done.stderr!r}"
+
+
 def alone(name, tensors, **attrs):
     """The graph of one operator, and its inputs."""
     graph = Graph()
