@@ -26,7 +26,6 @@ TIMEOUT_SECONDS = 600
 class Failure(Exception):
     kind: str  # Shrinking keeps to one kind, so that it does not wander to another fault.
     detail: str
-    output: str | None = None
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.detail}"
@@ -54,7 +53,7 @@ def compare(value: Value, got: Tensor, want: Tensor) -> None:
     for index, (a, b) in enumerate(zip(got.elements(), want.elements(), strict=True)):
         if not abs(a - b) <= tolerance:
             detail = f"{value.name}[{index}] is {a}, but {b} at -O0 (tolerance {tolerance:.2g})"
-            raise Failure("wrong result", detail, value.name)
+            raise Failure("wrong result", detail)
 
 
 def check_slopes(value: Value, tensor: Tensor) -> None:
@@ -63,7 +62,7 @@ def check_slopes(value: Value, tensor: Tensor) -> None:
     tolerance = 2 * value.range.error
     if not any(abs(slope - difference) <= tolerance for difference in (ahead, behind, (ahead + behind) / 2)):
         detail = f"{value.name} has {slope}, but differences of {ahead} and {behind} (tolerance {tolerance:.2g})"
-        raise Failure("wrong gradient", detail, value.name)
+        raise Failure("wrong gradient", detail)
 
 
 @dataclass
@@ -119,7 +118,7 @@ class Checker:
         second = self.run(program, "second", folder)
         for name, tensor in first.items():
             if second.get(name) != tensor:
-                raise Failure("unrepeatable", f"{name} differs between the two optimised runs", name)
+                raise Failure("unrepeatable", f"{name} differs between the two optimised runs")
 
     def failure(self, program: Program, folder: Path) -> Failure | None:
         """Why the program fails, or None where it passes. Its files are left in the folder."""

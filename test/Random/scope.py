@@ -112,13 +112,13 @@ class Scope:
         require(candidates)
         return candidates[-1] if self.chance(0.65) else self.draw.choice(candidates)
 
-    def operand(self, dtype: str, shape: Shape, weight: float = 0.35) -> Value:
+    def operand(self, dtype: str, shape: Shape) -> Value:
         """A value of this type: an old one if possible, or else a leaf."""
         wanted = Value("", dtype, shape, constant(0)).type
         candidates = [value for value in self.pool if value.type == wanted]
         if candidates and (self.chance(0.7) or not declarable(shape)):
             return self.draw.choice(candidates)
-        return self.leaf(dtype, shape, weight=weight)
+        return self.leaf(dtype, shape)
 
     def node(self, op: str, inputs: Sequence[Json], result: Json = None, assigns: bool = False, **attrs: Json) -> Json:
         """Adds a node that gives `result`, which is a value or a list of them. Without one, returns the node's name."""

@@ -42,7 +42,6 @@ struct State {
   /// By their bytes. They stay loaded, since they hold thread-local memory.
   std::map<std::string, void *> libraries;
   long long binaries = 0;
-  long long launches = 0;
 };
 } // namespace
 
@@ -99,13 +98,14 @@ static bool isCopyValid(void *target, size_t room, const void *source,
 
 // NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 
-/// `held` is the allocations, streams and binaries that are not released.
+/// The only count is `held`: the allocations, streams and binaries that are not
+/// released. Gives -1 for another name.
 extern "C" long long graft_standin_count(const char *what) {
   Lock lock(state.mutex);
-  return std::strcmp(what, "launches") == 0
-             ? state.launches
-             : std::ssize(state.allocations) + std::ssize(state.streams) +
-                   state.binaries;
+  if (std::strcmp(what, "held") != 0)
+    return -1;
+  return std::ssize(state.allocations) + std::ssize(state.streams) +
+         state.binaries;
 }
 
 aclError aclInit(const char *) {
@@ -275,7 +275,6 @@ aclError aclrtLaunchKernelWithHostArgs(aclrtFuncHandle function, uint32_t cores,
   return inStream(stream, [&](Stream &queue) {
     auto *first = static_cast<void **>(arguments);
     size_t count = bytes / sizeof(void *);
-    ++state.launches;
     queue.emplace_back([=, kept = std::vector(first, first + count)] {
       return reinterpret_cast<Launcher>(function)(kept.data(), kept.size(),
                                                   cores) == 0;
