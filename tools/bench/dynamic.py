@@ -1,17 +1,13 @@
 #!/usr/bin/env python3
 """Compares objects that have named dimensions with those compiled for one shape, in results and in time."""
 
-import argparse
 import ctypes
-import json
-import os
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-from compare import ROUNDS, SECONDS_A_ROUND, graft
+from harness import INPUTS, MODEL, best_of_two, graft, link, make_parser, type_flags
 from models import MODELS, photo, saved
 
 Arrays = dict[str, np.ndarray]
@@ -44,18 +40,15 @@ def sentences() -> Iterator[Sample]:
 SAMPLES: dict[str, Callable[[], Iterator[Sample]]] = {"resnet18": images, "minilm": sentences}
 
 
-def shape_flags(name: str) -> list[str]:
-    return [word for shape in SHAPES[name] for word in ["--shape", shape]]
+def named_shape_flags(name: str) -> list[str]:
+    return [f"--shape={shape}" for shape in SHAPES[name]]
 
 
 def largest_error(name: str, folder: Path, program: str) -> float:
     """Of one instance of one object over all samples, relative to each static result's largest element."""
-    model = ["model-symbol.json", "--params", "model-0000.params"]
-    inputs = np.load(folder / "inputs.npz")
-    types = [word for key in inputs if inputs[key].dtype == np.int32 for word in ["--type", f"{key}=i32"]]
-    runtime = Path(program).parents[1] / "lib" / "libgraft_rt.a"
-    subprocess.run([program, "compile", *model, *shape_flags(name), *types, "-o", "net.o"], cwd=folder, check=True)
-    subprocess.run(["cc", "-shared", "net.o", runtime, "-lm", "-pthread", "-o", "net.so"], cwd=folder, check=True)
+    types = type_flags(np.load(folder / "inputs.npz"))
+    graft(program, folder, "compile", *MODEL, *named_shape_flags(name), *types, "-o", "net.o")
+    link(program, folder)
     library, instance = ctypes.CDLL(str(folder.resolve() / "net.so")), ctypes.c_void_p()
     if library.net_create(None, ctypes.byref(instance)) != 0:
         raise RuntimeError(f"cannot create {name}")
@@ -63,7 +56,7 @@ def largest_error(name: str, folder: Path, program: str) -> float:
     errors = []
     for sizes, sample in SAMPLES[name]():
         np.savez(folder / "sample.npz", **sample)
-        subprocess.run([program, "run", *model, "--inputs", "sample.npz", "-o", "static.npz"], cwd=folder, check=True)
+        graft(program, folder, "run", *MODEL, "--inputs", "sample.npz", "-o", "static.npz")
         expected = next(iter(np.load(folder / "static.npz").values()))
         result = np.empty_like(expected)
         buffers = [np.ascontiguousarray(value) for value in sample.values()] + [result]
@@ -76,25 +69,15 @@ def largest_error(name: str, folder: Path, program: str) -> float:
 
 
 def times(name: str, folder: Path, program: str, threads: int) -> tuple[float, float]:
-    """Static and dynamic: the best median over rounds that take turns."""
-
-    def median(repeat: int, *flags: str) -> float:
-        return json.loads(graft(program, "bench", folder, threads, "--repeat", str(repeat), "--json", *flags))[
-            "median_ms"
-        ]
-
-    repeat = max(5, round(SECONDS_A_ROUND * 1e3 / median(3)))
-    rounds = [(median(repeat), median(repeat, *shape_flags(name))) for _ in range(ROUNDS)]
-    return min(pair[0] for pair in rounds), min(pair[1] for pair in rounds)
+    """Static and dynamic."""
+    static = [*MODEL, *INPUTS, f"--threads={threads}"]
+    return best_of_two(program, folder, baseline=static, other=[*static, *named_shape_flags(name)])
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__)
     parser.add_argument("names", nargs="*", default=list(SHAPES), help=", ".join(SHAPES))
-    parser.add_argument("--graft", type=os.path.abspath, default="build/bin/graft")
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--work", type=Path, default=Path("build/bench"), help="where the models' files are kept")
-    parser.add_argument("--most", type=float, default=1.1, help="fail where the dynamic object is slower than this")
+    parser.add_argument("--most", type=float, default=1.1, help="fail above this ratio of dynamic to static time")
     parser.add_argument("--results", action="store_true", help="compare results at many shapes instead of times")
     args = parser.parse_args()
 

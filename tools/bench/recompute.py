@@ -1,22 +1,14 @@
 #!/usr/bin/env python3
 """Measures the workspace and the time of ResNet-18's gradient, with and without --recompute."""
 
-import argparse
-import json
-import os
-import subprocess
-from pathlib import Path
-
+from harness import INPUTS, MODEL, bench, make_parser
 from models import photo, resnet
 
-BATCH, ROUNDS = 16, 3
+BATCH, ROUNDS, REPEAT = 16, 3, 3
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--graft", type=os.path.abspath, default="build/bin/graft")
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--work", type=Path, default=Path("build/bench"), help="where the model's files are kept")
+    parser = make_parser(__doc__)
     args = parser.parse_args()
 
     folder = args.work / "resnet18_gradient"
@@ -26,10 +18,8 @@ def main() -> None:
     weights = ",".join(name for name in variables if name.endswith(("weight", "bias")))
 
     def measure(*flags: str) -> dict[str, float]:
-        model = ["model-symbol.json", "--params", "model-0000.params", "--inputs", "inputs.npz"]
-        timing = ["--threads", str(args.threads), "--repeat", "3", "--json"]
-        command = [args.graft, "bench", *model, "--train", "--grad", weights, *timing, *flags]
-        return json.loads(subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True).stdout)
+        gradient = [*MODEL, *INPUTS, "--train", "--grad", weights]
+        return bench(args.graft, folder, REPEAT, *gradient, f"--threads={args.threads}", *flags)
 
     rounds = [(measure(), measure("--recompute")) for _ in range(ROUNDS)]
     for key, unit, scale in [("workspace_bytes", "MB", 1e6), ("median_ms", "ms", 1)]:

@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Times compiling a network, and then `create` with the first call of a new process, beside a warm call."""
 
-import argparse
 import ctypes
 import multiprocessing
 import os
@@ -12,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from compare import ROUNDS, graft
+from harness import INPUTS, MODEL, ROUNDS, graft, link, make_parser, shape_flags, type_flags
 from models import MODELS, saved
 
 
@@ -24,17 +23,14 @@ class Options(ctypes.Structure):
 
 def compile_library(program: str, folder: Path) -> tuple[float, float]:
     """The seconds and the megabytes that the compiler takes."""
-    command = [program, "compile", "model-symbol.json", "--params", "model-0000.params", "-o", "net.o"]
-    for name, value in np.load(folder / "inputs.npz").items():
-        command += [f"--shape={name}={','.join(map(str, value.shape))}"]
-        command += [f"--type={name}=i32"] * (value.dtype == np.int32)
+    inputs = np.load(folder / "inputs.npz")
+    command = [program, "compile", *MODEL, *shape_flags(inputs), *type_flags(inputs), "-o", "net.o"]
     start = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen(command, cwd=folder).pid, 0)
     seconds = time.perf_counter() - start
     if status != 0:
         raise RuntimeError(f"cannot compile {folder.name}")
-    runtime = Path(program).parents[1] / "lib" / "libgraft_rt.a"
-    subprocess.run(["cc", "-shared", "net.o", runtime, "-lm", "-pthread", "-o", "net.so"], cwd=folder, check=True)
+    link(program, folder)
     return seconds, usage.ru_maxrss / 1024
 
 
@@ -54,16 +50,13 @@ def first_and_warm(folder: Path, threads: int) -> tuple[float, float]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__)
     parser.add_argument("names", nargs="*", default=["resnet18", "resnet50"], help=", ".join(MODELS))
-    parser.add_argument("--graft", type=os.path.abspath, default="build/bin/graft")
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--work", type=Path, default=Path("build/bench"), help="where the models' files are kept")
     args = parser.parse_args()
 
     for name in args.names:
         folder = saved(MODELS[name], args.work / name)
-        graft(args.graft, "run", folder, args.threads, "-o", "graft.npz")
+        graft(args.graft, folder, "run", *MODEL, *INPUTS, f"--threads={args.threads}", "-o", "graft.npz")
         seconds, megabytes = compile_library(args.graft, folder)
         with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
             rounds = [pool.apply(first_and_warm, (folder, args.threads)) for _ in range(ROUNDS)]

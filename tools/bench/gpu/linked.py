@@ -12,7 +12,7 @@ from seeded import STORAGE, widen
 
 
 class Options(ctypes.Structure):
-    """`graft_options`."""
+    """The fields of `graft_options`, as far as `pointers`."""
 
     _fields_ = [
         ("size", c_size_t),

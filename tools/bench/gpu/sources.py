@@ -10,6 +10,7 @@ from typing import Any
 import models
 import numpy as np
 import train
+from harness import MODEL, shape_flags, type_flags
 from seeded import Draw
 
 
@@ -35,10 +36,7 @@ PEERS: dict[str, list[Any]] = {
 def network(name: str, folder: Path, _: str) -> Source:
     net, output = models.MODELS[name]()
     net.save(output, folder)
-    arguments = ["model-symbol.json", "--params", "model-0000.params"]
-    for key, value in net.inputs.items():
-        arguments += ["--shape", f"{key}={','.join(map(str, value.shape))}"]
-        arguments += ["--type", f"{key}=i32"] if value.dtype == np.int32 else []
+    arguments = [*MODEL, *shape_flags(net.inputs), *type_flags(net.inputs)]
     # Two images of noise pool to nearly the same features, unless they differ in contrast.
     feeds = [[Draw.like(x, 10 * gain + i, gain) for i, x in enumerate(net.inputs.values())] for gain in (1, 3)]
     return Source(arguments, feeds, PEERS[name], redraw=True)
