@@ -92,6 +92,8 @@ def main() -> int:
             error = largest_error(name, folder, args.graft)
             print(f"{name:16}differs by at most {error:.2g}", flush=True)
             failed |= not error <= TOLERANCE
+        else:
+            print(f"{name:16}has no other shapes to compare at", flush=True)
     return int(failed)
 
 

@@ -90,6 +90,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         for form in (chain, wide):
             command, folder = [options.graft, "compile"], options.keep or Path(scratch)
+            folder.mkdir(parents=True, exist_ok=True)
             small, _ = measure(command, form, options.nodes // 10, folder)
             seconds, peak = measure(command, form, options.nodes, folder)
             growth = f"{seconds / small:.1f} times the {small:.1f} s of a tenth"

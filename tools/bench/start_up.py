@@ -31,7 +31,7 @@ def compile_library(program: str, folder: Path) -> tuple[float, float]:
     if status != 0:
         raise RuntimeError(f"cannot compile {folder.name}")
     link(program, folder)
-    return seconds, usage.ru_maxrss / 1024
+    return seconds, usage.ru_maxrss * 1024 / 1e6
 
 
 def first_and_warm(folder: Path, threads: int) -> tuple[float, float]:

@@ -22,7 +22,7 @@ assert len(files) > 300
 upward = [
     f"{file} includes {header}"
     for file in files
-    for header in re.findall(r'^#include "(.*)"', file.read_text(), re.MULTILINE)
+    for header in re.findall(r'^#include (?:"|<(?=graft/))(.*)[">]', file.read_text(), re.MULTILINE)
     if level(header) > level(str(file.relative_to(root)))
 ]
 assert not upward, "\n".join(upward)
