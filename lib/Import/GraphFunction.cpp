@@ -36,6 +36,7 @@ private:
   Value readOutput(const Json &output);
 
   Value readName(StringRef name);
+  Value refuseUndeclared(StringRef func);
   Value readValue(const Json &value);
   FailureOr<SmallVector<Value>> readValues(const Json &array,
                                            const Twine &what);
@@ -80,6 +81,18 @@ Value FunctionImporter::readName(StringRef name) {
     return embedStrings(scope.weights.find(name.str())->second, scope.weights,
                         builder);
   return type ? ValueOfOp::create(builder, type) : Value();
+}
+
+Value FunctionImporter::refuseUndeclared(StringRef func) {
+  SmallVector<StringRef> known(locals.keys());
+  llvm::append_range(known, scope.globals.keys());
+  llvm::append_range(known, scope.customOperators.keys());
+  llvm::append_range(known, builtinNames());
+  builder.emitError(quote(func) +
+                    " is neither a function nor an operator that 'custom' or "
+                    "--custom declares" +
+                    suggest(func, known));
+  return nullptr;
 }
 
 FailureOr<SmallVector<Value>> FunctionImporter::readValues(const Json &array,
@@ -200,9 +213,14 @@ Value FunctionImporter::apply(const Json &node, StringRef op,
       llvm::is_contained(builtinNames(), op)) {
     if (auto func = attributes.find("func");
         op == "Custom" && func != attributes.end() &&
-        scope.customOperators.contains(func->second) &&
-        !locals.contains(func->second) && !scope.globals.contains(func->second))
-      return applyCustom(func->second, inputs, attributes);
+        !locals.contains(func->second) &&
+        !scope.globals.contains(func->second)) {
+      if (scope.customOperators.contains(func->second))
+        return applyCustom(func->second, inputs, attributes);
+      if (func->second != "None" &&
+          !llvm::is_contained(builtinNames(), func->second))
+        return refuseUndeclared(func->second);
+    }
     for (StringRef name : llvm::reverse(calleeAttributes(op))) {
       auto callee = attributes.extract(name.str());
       if (callee && callee.mapped() != "None")
