@@ -216,6 +216,12 @@ Error Compilation::applySettings(const Settings &settings) {
   options.recompute = (*module)->hasAttr(recomputeAttr);
   options.isGeneric = (*module)->hasAttr(genericAttr);
 
+  // Only the phase `kernels` makes a version for each processor.
+  if (phase >= Phase::Kernels && settings.cpu &&
+      (*settings.cpu == "portable") !=
+          (textAttr(*module, cpuAttr) == "portable"))
+    return inputError(sources.front(), "--cpu comes too late to change whether "
+                                       "generated kernels are portable");
   Expected<host::Machine> chosen = host::Machine::create(
       choose(tripleAttr, settings.triple), choose(cpuAttr, settings.cpu));
   if (!chosen)
