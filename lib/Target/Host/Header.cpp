@@ -7,6 +7,7 @@
 
 #include "graft/Target/Host/Interface.h"
 
+#include "Identifiers.h"
 #include "OwningClass.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -22,6 +23,11 @@ static std::string commentText(StringRef text) {
                   ? std::string(1, c)
                   : "\\x" + llvm::toHex(StringRef(&c, 1));
   return result + '"';
+}
+
+static CParameter shapeParameter(const std::string &name,
+                                 const Argument &argument) {
+  return {"int64_t ", name, formatv("[{0}]", argument.spec.shape.rank())};
 }
 
 namespace {
@@ -47,7 +53,7 @@ private:
   std::string claim(StringRef text) { return claimIdentifier(text, taken); }
 
   void writeTable() const;
-  std::vector<std::string> dimensionParameters() const;
+  std::vector<CParameter> dimensionParameters() const;
 
   const Interface &interface;
   const Entry &entry;
@@ -75,11 +81,11 @@ EntryWriter::EntryWriter(const Interface &interface, const Entry &entry,
   bytes = claim("bytes");
 }
 
-std::vector<std::string> EntryWriter::dimensionParameters() const {
-  std::vector<std::string> parameters;
+std::vector<CParameter> EntryWriter::dimensionParameters() const {
+  std::vector<CParameter> parameters;
   parameters.reserve(dimensions.size());
   for (const std::string &name : dimensions)
-    parameters.push_back("int64_t " + name);
+    parameters.push_back({"int64_t ", name});
   return parameters;
 }
 
@@ -125,24 +131,24 @@ void EntryWriter::writeCall(std::vector<CFunction> &functions) const {
           "values it takes.\n";
   os << '\n';
   writeTable();
-  std::vector<std::string> parameters = dimensionParameters();
+  std::vector<CParameter> parameters = dimensionParameters();
   for (auto [index, argument, names] :
        llvm::enumerate(entry.arguments(), arguments)) {
     bool isInput = index < entry.inputs.size(),
          byValue = isInput && argument.isNumber;
     if (!names.request.empty())
-      parameters.push_back("graft_request " + names.request);
-    parameters.push_back(formatv(
-        "{0}{1} {2}{3}", isInput && !byValue ? "const " : "",
-        traits(argument.spec.element).cName, byValue ? "" : "*", names.own));
+      parameters.push_back({"graft_request ", names.request});
+    parameters.push_back(
+        {formatv("{0}{1} {2}", isInput && !byValue ? "const " : "",
+                 traits(argument.spec.element).cName, byValue ? "" : "*"),
+         names.own});
     if (argument.dependsOnData())
-      parameters.push_back(
-          formatv("int64_t {0}[{1}]", names.shape, argument.spec.shape.rank()));
+      parameters.push_back(shapeParameter(names.shape, argument));
   }
   functions.push_back({entry.symbol, CFunction::Instance::Changed, parameters});
-  parameters.insert(parameters.begin(), interface.name + " *instance");
+  parameters.insert(parameters.begin(), {interface.name + " *", "instance"});
   os << formatv("*/\ngraft_status {0}(\n    {1});\n", entry.symbol,
-                llvm::join(parameters, ",\n    "));
+                declare(parameters, ",\n    "));
 }
 
 void EntryWriter::writeNeeds() const {
@@ -159,14 +165,13 @@ void EntryWriter::writeNeeds() const {
 void EntryWriter::writeQueries(std::vector<CFunction> &functions) const {
   if (dimensions.empty())
     return;
-  std::vector<std::string> parameters = dimensionParameters();
+  std::vector<CParameter> parameters = dimensionParameters();
   for (auto [output, names] : llvm::zip_equal(
            entry.outputs, llvm::drop_begin(arguments, entry.inputs.size())))
     if (!output.spec.shape.empty())
-      parameters.push_back(
-          formatv("int64_t {0}[{1}]", names.shape, output.spec.shape.rank()));
-  std::vector<std::string> forWorkspace = dimensionParameters();
-  forWorkspace.push_back("size_t *" + bytes);
+      parameters.push_back(shapeParameter(names.shape, output));
+  std::vector<CParameter> forWorkspace = dimensionParameters();
+  forWorkspace.push_back({"size_t *", bytes});
   functions.push_back(
       {entry.shapesSymbol(), CFunction::Instance::None, parameters});
   functions.push_back(
@@ -179,26 +184,26 @@ graft_status {0}(
 graft_status {2}(
     {3});
 )",
-                entry.shapesSymbol(), llvm::join(parameters, ",\n    "),
-                entry.workspaceSymbol(), llvm::join(forWorkspace, ",\n    "));
+                entry.shapesSymbol(), declare(parameters, ",\n    "),
+                entry.workspaceSymbol(), declare(forWorkspace, ",\n    "));
 }
 
 static void writeAccessors(const Interface &interface,
                            std::vector<CFunction> &functions, raw_ostream &os) {
   using enum CFunction::Instance;
+  CParameter name{"const char *", "name"}, size{"size_t ", "size"},
+      path{"const char *", "path"};
   functions.insert(
       functions.end(),
-      {{interface.getterSymbol(),
-        Read,
-        {"const char *name", "void *data", "size_t size"}},
+      {{interface.getterSymbol(), Read, {name, {"void *", "data"}, size}},
        {interface.setterSymbol(),
         Changed,
-        {"const char *name", "const void *data", "size_t size"}},
-       {interface.saveSymbol(), Read, {"const char *path"}},
-       {interface.loadSymbol(), Changed, {"const char *path"}},
+        {name, {"const void *", "data"}, size}},
+       {interface.saveSymbol(), Read, {path}},
+       {interface.loadSymbol(), Changed, {path}},
        {interface.loadSomeSymbol(),
         Changed,
-        {"const char *path", "const char *const *names", "size_t count"}}});
+        {path, {"const char *const *", "names"}, {"size_t ", "count"}}}});
   os << "\n/* Copy one of the instance's own parameters out or in. Each takes "
         "its name,\n   its elements, and their size in bytes.\n\n";
   for (const auto &[name, parameter] : interface.state.parameters)

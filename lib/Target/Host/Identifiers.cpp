@@ -1,9 +1,9 @@
 //===- Identifiers.cpp - Names that C and C++ leave free ------------------===//
 
-#include "graft/Target/Host/Interface.h"
+#include "Identifiers.h"
 
+#include "graft/Target/Host/Interface.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
 
 using namespace graft;
 
@@ -68,4 +68,13 @@ std::string host::makeIdentifier(StringRef text) {
   if (isTakenPrefix(name))
     return "x" + name + "_";
   return isReservedWord(name) ? name + "_" : name;
+}
+
+std::string host::claimIdentifier(StringRef text, llvm::StringSet<> &taken) {
+  // Capitals are lowered because a name like I or NAN may be a macro in the
+  // app.
+  std::string stem = makeIdentifier(text.lower()), name = stem;
+  for (int copy = 2; !taken.insert(name).second; ++copy)
+    name = StringRef(stem).rtrim('_').str() + "_" + std::to_string(copy);
+  return name;
 }

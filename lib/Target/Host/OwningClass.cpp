@@ -2,31 +2,32 @@
 
 #include "OwningClass.h"
 
+#include "Identifiers.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace graft;
 using namespace graft::host;
 
-std::string host::claimIdentifier(StringRef text, llvm::StringSet<> &taken) {
-  // Capitals are lowered because a name like I or NAN may be a macro in the
-  // app.
-  std::string stem = makeIdentifier(text.lower()), name = stem;
-  for (int copy = 2; !taken.insert(name).second; ++copy)
-    name = StringRef(stem).rtrim('_').str() + "_" + std::to_string(copy);
-  return name;
+std::string host::declare(ArrayRef<CParameter> parameters,
+                          StringRef separator) {
+  return llvm::join(llvm::map_range(parameters,
+                                    [](const CParameter &parameter) {
+                                      return parameter.type + parameter.name +
+                                             parameter.extent;
+                                    }),
+                    separator);
 }
 
 static void writeMethod(const CFunction &function, StringRef name,
                         raw_ostream &os) {
   using enum CFunction::Instance;
   SmallVector<StringRef> arguments(function.instance != None, "instance");
-  for (StringRef parameter : function.parameters)
-    arguments.push_back(
-        parameter.substr(parameter.find_last_of(" *") + 1).split('[').first);
+  for (const CParameter &parameter : function.parameters)
+    arguments.push_back(parameter.name);
   os << formatv(
       "  {0}graft_status {1}({2}){3} {{\n    return ::{4}({5});\n  }\n",
       function.instance == None ? "static " : "", name,
-      llvm::join(function.parameters, ", "),
+      declare(function.parameters, ", "),
       function.instance == Read ? " const" : "", function.symbol,
       llvm::join(arguments, ", "));
 }

@@ -4,9 +4,18 @@
 #define GRAFT_LIB_TARGET_HOST_OWNINGCLASS_H
 
 #include "graft/Target/Host/Interface.h"
-#include "llvm/ADT/StringSet.h"
 
 namespace graft::host {
+
+/// `{"int64_t ", "shape", "[4]"}` is `int64_t shape[4]`.
+struct CParameter {
+  std::string type;
+  std::string name;
+  std::string extent = {};
+};
+
+/// Their declarations, with `separator` between them.
+std::string declare(ArrayRef<CParameter> parameters, StringRef separator);
 
 /// A function of the header that returns a status.
 struct CFunction {
@@ -15,13 +24,9 @@ struct CFunction {
   std::string symbol;
   /// What it does with the instance that it takes first.
   Instance instance;
-  /// The others, as in `const float *data`.
-  std::vector<std::string> parameters;
+  /// The others.
+  std::vector<CParameter> parameters;
 };
-
-/// An identifier that resembles `text` and is not yet in `taken`, to which it
-/// is added.
-std::string claimIdentifier(StringRef text, llvm::StringSet<> &taken);
 
 /// Writes a class that owns an instance, with a method for each of `functions`.
 void writeOwningClass(const Interface &interface, ArrayRef<CFunction> functions,
