@@ -6,6 +6,7 @@ graft_program(graft
   graft/Failures.cpp
   graft/GraphCommands.cpp
   graft/GraphFlags.cpp
+  graft/Inspection.cpp
   graft/ModelFlags.cpp
   graft/Reference.cpp
   graft/Terminal.cpp

@@ -94,27 +94,20 @@ makeShared(StringRef file, std::unique_ptr<MemoryBuffer> object,
       formatv("{{ global: {0}_*; graft_last_error; graft_status_message; "
               "graft_abi1_last_error; local: *; };\n",
               interface.name);
-  std::vector<ScratchFile> scratch;
-  for (StringRef contents :
-       {object->getBuffer(), StringRef(exports), StringRef()}) {
-    Expected<ScratchFile> made =
-        ScratchFile::create([&](raw_ostream &os) { os << contents; });
-    if (!made)
-      return made.takeError();
-    scratch.push_back(std::move(*made));
-  }
-  object.reset();
-  std::string script = "--version-script=" + scratch[1].path(),
-              soname = ("-soname=" + path::filename(file)).str();
-  SmallVector<StringRef> arguments{
-      "-shared",  "-o",   scratch[2].path(), scratch[0].path(),
-      "-Xlinker", script, "-Xlinker",        soname};
-  llvm::append_range(arguments, archives);
-  arguments.append({"-lm", "-ldl", "-pthread"});
-  if (Error error =
-          link(file, interface.ranks == 0 ? "cc" : "mpicc", arguments))
-    return error;
-  return readFile(scratch[2].path());
+  return convertThroughFiles(
+      {object->getBuffer(), exports},
+      [&](ArrayRef<StringRef> inputs, StringRef output) {
+        // The linker needs as much memory again.
+        object.reset();
+        std::string script = ("--version-script=" + inputs[1]).str(),
+                    soname = ("-soname=" + path::filename(file)).str();
+        SmallVector<StringRef> arguments{"-shared",  "-o",       output,
+                                         inputs[0],  "-Xlinker", script,
+                                         "-Xlinker", soname};
+        llvm::append_range(arguments, archives);
+        arguments.append({"-lm", "-ldl", "-pthread"});
+        return link(file, interface.ranks == 0 ? "cc" : "mpicc", arguments);
+      });
 }
 
 Expected<std::unique_ptr<MemoryBuffer>>
@@ -140,15 +133,12 @@ graft::makeLibrary(StringRef file, std::unique_ptr<MemoryBuffer> object,
     if (Error error = addMembers(*contents.back(), triple, members))
       return error;
   }
-  if (file.ends_with(".a"))
+  if (!isSharedLibrary(file))
     return llvm::writeArchiveToBuffer(
         members, llvm::SymtabWritingMode::NormalSymtab,
         llvm::object::Archive::getDefaultKindForTriple(triple),
         /*Deterministic=*/true, /*Thin=*/false);
 
-  if (!triple.isOSBinFormatELF())
-    return inputError(
-        file, "graft links shared libraries only for ELF; write a .a instead");
   if (interface.lacksPrograms())
     return inputError(file, "a shared library needs its kernels built, so "
                             "ASCEND_HOME_PATH must name the folder of CANN");

@@ -14,8 +14,12 @@ inline StringRef withoutVersion(StringRef path) {
   return path.rtrim(".0123456789");
 }
 
+inline bool isSharedLibrary(StringRef path) {
+  return withoutVersion(path).ends_with(".so");
+}
+
 inline bool isLibrary(StringRef path) {
-  return path.ends_with(".a") || withoutVersion(path).ends_with(".so");
+  return path.ends_with(".a") || isSharedLibrary(path);
 }
 
 /// The contents of the library `path`. `runtime` is an archive, or empty for

@@ -11,6 +11,7 @@
 #include "graft/Weights/TensorFiles.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace graft;
 using host::HostDialect;
@@ -162,7 +163,9 @@ Error Compilation::emitCode(Phase last, StringRef file, OutputFiles &files,
 Expected<Written> Compilation::emit(Phase last, StringRef file) && {
   OutputFiles files(sources);
   Written written;
-  if (file.ends_with(".dylib") || file.ends_with(".dll"))
+  if (file.ends_with(".dylib") || file.ends_with(".dll") ||
+      (isSharedLibrary(file) &&
+       !machine->target().getTargetTriple().isOSBinFormatELF()))
     return inputError(
         file, "graft links shared libraries only for ELF; write a .a instead");
   if (!runtime.empty() && !isLibrary(file))

@@ -31,3 +31,25 @@ Error graft::runProgram(ArrayRef<StringRef> command, const Twine &where,
       where, StringRef((failure + "\n" + (*said)->getBuffer() + problem).str())
                  .rtrim());
 }
+
+Expected<std::unique_ptr<llvm::MemoryBuffer>> graft::convertThroughFiles(
+    ArrayRef<StringRef> inputs,
+    function_ref<Error(ArrayRef<StringRef>, StringRef)> convert) {
+  std::vector<ScratchFile> files;
+  for (StringRef contents : inputs) {
+    Expected<ScratchFile> file =
+        ScratchFile::create([&](raw_ostream &os) { os << contents; });
+    if (!file)
+      return file.takeError();
+    files.push_back(std::move(*file));
+  }
+  Expected<ScratchFile> output = ScratchFile::create([](raw_ostream &) {});
+  if (!output)
+    return output.takeError();
+  SmallVector<StringRef> paths;
+  for (const ScratchFile &file : files)
+    paths.push_back(file.path());
+  if (Error error = convert(paths, output->path()))
+    return error;
+  return readFile(output->path());
+}

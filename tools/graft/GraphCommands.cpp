@@ -2,6 +2,7 @@
 
 #include "Commands.h"
 
+#include "Inspection.h"
 #include "Terminal.h"
 #include "graft/Graphs/Graph.h"
 #include "graft/Support/Files.h"
@@ -83,21 +84,14 @@ Error graft::print(const Request &request) {
 
 /// Has Graphviz make `picture`, in the format of its extension.
 static Expected<std::string> render(StringRef text, StringRef picture) {
-  Expected<ScratchFile> source =
-      ScratchFile::create([&](raw_ostream &os) { os << text; });
-  if (!source)
-    return source.takeError();
-  Expected<ScratchFile> result = ScratchFile::create([](raw_ostream &) {});
-  if (!result)
-    return result.takeError();
   std::string format =
       "-T" + llvm::sys::path::extension(picture).drop_front().lower();
-  if (Error error = runProgram(
-          {"dot", format, "-o", result->path(), source->path()}, picture,
-          "Graphviz could not draw this picture; -o FILE.dot writes its "
-          "source"))
-    return error;
-  auto drawn = readFile(result->path());
+  auto drawn = convertThroughFiles(text, [&](ArrayRef<StringRef> inputs,
+                                             StringRef output) {
+    return runProgram(
+        {"dot", format, "-o", output, inputs[0]}, picture,
+        "Graphviz could not draw this picture; -o FILE.dot writes its source");
+  });
   if (!drawn)
     return drawn.takeError();
   return (*drawn)->getBuffer().str();
@@ -122,112 +116,6 @@ Error graft::writeGradient(const Request &request) {
                   : gradient.takeError();
 }
 
-static std::pair<int64_t, int64_t>
-countElementsAndBytes(ArrayRef<NamedSpec> parameters) {
-  int64_t elements = 0, bytes = 0;
-  for (const NamedSpec &parameter : parameters) {
-    elements += parameter.spec.shape.numElements().value();
-    bytes += parameter.spec.bytes();
-  }
-  return {elements, bytes};
-}
-
-/// Each column is as wide as its widest cell.
-static void printTable(ArrayRef<std::vector<std::string>> rows,
-                       raw_ostream &os) {
-  std::vector<size_t> widths;
-  for (const std::vector<std::string> &row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (auto [cell, width] : llvm::zip(row, widths))
-      width = std::max(width, cell.size());
-  }
-  for (const std::vector<std::string> &row : rows) {
-    std::string line;
-    for (auto [cell, width] : llvm::zip(row, widths))
-      line += "  " + cell + std::string(width - cell.size(), ' ');
-    os << StringRef(line).rtrim() << '\n';
-  }
-}
-
-static void printInspection(const Inspection &found, raw_ostream &os) {
-  for (const FunctionFacts &function : found.functions) {
-    std::vector<std::vector<std::string>> rows{
-        {"name", "operator", "type", "FLOPs", "device"}};
-    for (const NodeFacts &node : function.nodes)
-      rows.push_back(
-          {printable(node.name), printable(node.op),
-           llvm::join(node.types, " | "),
-           node.operations == 0 ? "" : formatv("{0}", node.operations).str(),
-           node.device});
-    os << "Nodes of " << printable(function.name) << ":\n";
-    printTable(rows, os);
-    os << '\n';
-  }
-  for (const Inspection::Entry &entry : found.entries) {
-    std::vector<std::vector<std::string>> rows;
-    for (auto [role, tensors] : {std::pair("input", &entry.inputs),
-                                 std::pair("output", &entry.outputs)})
-      for (const NamedSpec &tensor : *tensors)
-        rows.push_back(
-            {role, printable(tensor.name), formatv("{0}", tensor.spec)});
-    rows.push_back({"FLOPs", "", formatv("{0}", entry.operations)});
-    for (const auto &[device, bytes] : entry.workspaces)
-      rows.push_back({"workspace", device, formatv("{0} bytes", bytes)});
-    os << "Entry " << printable(entry.name) << ":\n";
-    printTable(rows, os);
-    os << '\n';
-  }
-  auto [elements, bytes] = countElementsAndBytes(found.parameters);
-  os << formatv("Parameters: {0} tensors, {1} elements, {2} bytes\n",
-                found.parameters.size(), elements, bytes);
-}
-
-/// A number, or an expression over named dimensions.
-static llvm::json::Value toJson(Dim size) {
-  return size.isFixed() ? llvm::json::Value(size.value())
-                        : formatv("{0}", size).str();
-}
-
-static llvm::json::Array toJson(ArrayRef<NamedSpec> tensors) {
-  llvm::json::Array array;
-  for (const NamedSpec &tensor : tensors)
-    array.push_back(
-        llvm::json::Object{{"name", llvm::json::fixUTF8(tensor.name)},
-                           {"type", formatv("{0}", tensor.spec).str()}});
-  return array;
-}
-
-static llvm::json::Value toJson(const Inspection &found) {
-  llvm::json::Array nodes, entries;
-  for (const FunctionFacts &function : found.functions)
-    for (const NodeFacts &node : function.nodes)
-      nodes.push_back(llvm::json::Object{
-          {"function", function.name},
-          {"name", node.name},
-          {"op", node.op.empty() ? llvm::json::Value(nullptr) : node.op},
-          {"types", node.types},
-          {"flops", toJson(node.operations)},
-          {"device",
-           node.device.empty() ? llvm::json::Value(nullptr) : node.device}});
-  for (const Inspection::Entry &entry : found.entries) {
-    llvm::json::Object workspaces;
-    for (const auto &[device, bytes] : entry.workspaces)
-      workspaces[device] = toJson(bytes);
-    entries.push_back(
-        llvm::json::Object{{"name", entry.name},
-                           {"inputs", toJson(entry.inputs)},
-                           {"outputs", toJson(entry.outputs)},
-                           {"flops", toJson(entry.operations)},
-                           {"workspace_bytes", std::move(workspaces)}});
-  }
-  auto [elements, bytes] = countElementsAndBytes(found.parameters);
-  return llvm::json::Object{{"entries", std::move(entries)},
-                            {"nodes", std::move(nodes)},
-                            {"parameters", toJson(found.parameters)},
-                            {"parameter_elements", elements},
-                            {"parameter_bytes", bytes}};
-}
-
 Error graft::inspect(const Request &request) {
   Expected<Graph> graph = loadGraph(request);
   Expected<Inspection> found = graph ? graph->inspect() : graph.takeError();
@@ -239,9 +127,6 @@ Error graft::inspect(const Request &request) {
                             found->obstacle + "\n");
   std::string text;
   llvm::raw_string_ostream os(text);
-  if (request.json)
-    os << formatv("{0:2}\n", toJson(*found));
-  else
-    printInspection(*found, os);
+  (request.json ? printInspectionAsJson : printInspection)(*found, os);
   return save(request, text);
 }

@@ -2,6 +2,7 @@
 
 #include "GraphFlags.h"
 
+#include "FlagKinds.h"
 #include "graft/Operators/Schema.h"
 
 #include <cmath>
@@ -35,18 +36,14 @@ static void addImageFlag(
     CLI::App &command, const std::string &flag, const std::string &example,
     const std::string &help,
     std::function<bool(const std::string &name, StringRef value)> read) {
-  auto readAll = [=](const std::vector<std::string> &values) {
-    for (StringRef text : values)
-      if (auto [name, value] = text.rsplit('=');
-          name == text || !read(name.str(), value))
-        throw CLI::ValidationError(formatv("{0} must be like {1}, but got {2}",
-                                           flag, example, quote(text)));
-  };
-  command
-      .add_option_function<std::vector<std::string>>(
-          flag, readAll, help + ", as in " + example)
-      ->allow_extra_args(false)
-      ->type_name("NAME=VALUE")
+  addRepeatedFlag(command, flag, "NAME=VALUE", help + ", as in " + example,
+                  [=](StringRef text) {
+                    if (auto [name, value] = text.rsplit('=');
+                        name == text || !read(name.str(), value))
+                      throw CLI::ValidationError(
+                          formatv("{0} must be like {1}, but got {2}", flag,
+                                  example, quote(text)));
+                  })
       ->group(group);
 }
 

@@ -2,11 +2,10 @@
 
 #include "ModelFlags.h"
 
+#include "FlagKinds.h"
 #include "GraphFlags.h"
 #include "graft/Support/Messages.h"
 #include "graft/Target/CUDA/Passes.h"
-
-#include <CLI/CLI.hpp>
 
 using namespace graft;
 
@@ -17,100 +16,77 @@ static void addInputFlag(CLI::App &command, const std::string &flag,
                          const std::string &example, const std::string &help,
                          InputSpecs &specs, Part PartialSpec::*part,
                          Parse parse) {
-  auto read = [=, &specs](const std::vector<std::string> &values) {
-    for (StringRef text : values) {
-      // The user's name may itself hold an equals sign.
-      auto [name, written] = text.rsplit('=');
-      Part value = parse(written);
-      if (name == text || !value)
-        throw CLI::ValidationError(formatv("{0} must be like {1}, but got {2}",
-                                           flag, example, quote(text)));
-      if (std::exchange(specs[name.str()].*part, value))
-        throw CLI::ValidationError(flag + " is given twice for " + quote(name));
-    }
+  auto read = [=, &specs](StringRef text) {
+    // The user's name may itself hold an equals sign.
+    auto [name, written] = text.rsplit('=');
+    Part value = parse(written);
+    if (name == text || !value)
+      throw CLI::ValidationError(formatv("{0} must be like {1}, but got {2}",
+                                         flag, example, quote(text)));
+    if (std::exchange(specs[name.str()].*part, value))
+      throw CLI::ValidationError(flag + " is given twice for " + quote(name));
   };
-  command
-      .add_option_function<std::vector<std::string>>(
-          flag, read, help + ", as in " + example)
-      ->allow_extra_args(false)
-      ->type_name("NAME=VALUE");
+  addRepeatedFlag(command, flag, "NAME=VALUE", help + ", as in " + example,
+                  read);
 }
 
 static void addDimFlag(CLI::App &command, Settings &settings) {
-  auto read = [&settings](const std::vector<std::string> &values) {
-    for (StringRef text : values) {
-      auto [name, written] = text.split('=');
-      bool isRange = written.contains("..");
-      int64_t least = 0, most = 0;
-      if (written.split("..").first.getAsInteger(10, least) ||
-          (isRange ? written.split("..").second : written)
-              .getAsInteger(10, most) ||
-          least < 0 || least > most || most > TensorSpec::maxBytes ||
-          settings.dims.contains(name) || settings.ranges.contains(name.str()))
-        throw CLI::ValidationError("--dim must be like batch=8 or batch=1..64, "
-                                   "once for each name, but got " +
-                                   quote(text));
-      if (isRange)
-        settings.ranges[name.str()] = {least, most};
-      else
-        settings.dims[name] = least;
-    }
+  auto read = [&settings](StringRef text) {
+    auto [name, written] = text.split('=');
+    bool isRange = written.contains("..");
+    int64_t least = 0, most = 0;
+    if (written.split("..").first.getAsInteger(10, least) ||
+        (isRange ? written.split("..").second : written)
+            .getAsInteger(10, most) ||
+        least < 0 || least > most || most > TensorSpec::maxBytes ||
+        settings.dims.contains(name) || settings.ranges.contains(name.str()))
+      throw CLI::ValidationError("--dim must be like batch=8 or batch=1..64, "
+                                 "once for each name, but got " +
+                                 quote(text));
+    if (isRange)
+      settings.ranges[name.str()] = {least, most};
+    else
+      settings.dims[name] = least;
   };
-  command
-      .add_option_function<std::vector<std::string>>(
-          "--dim", read,
-          "Fix a named dimension, as in batch=8, or bound it, as in "
-          "batch=1..64")
-      ->allow_extra_args(false)
-      ->type_name("NAME=SIZE");
+  addRepeatedFlag(command, "--dim", "NAME=SIZE",
+                  "Fix a named dimension, as in batch=8, or bound it, as in "
+                  "batch=1..64",
+                  read);
 }
 
 static void addPlaceFlag(CLI::App &command, Settings &settings) {
-  auto read = [&settings](const std::vector<std::string> &values) {
-    for (StringRef text : values) {
-      auto [group, written] = text.rsplit('=');
-      std::optional<std::string> device = parseDevice(written);
-      if (group.empty() || !device)
-        throw CLI::ValidationError("--place must be like GROUP=cpu, "
-                                   "GROUP=cuda:1 or GROUP=ascend:0, but got " +
-                                   quote(text));
-      if (!settings.places.try_emplace(group.str(), *device).second)
-        throw CLI::ValidationError("--place is given twice for " +
-                                   quote(group));
-    }
+  auto read = [&settings](StringRef text) {
+    auto [group, written] = text.rsplit('=');
+    std::optional<std::string> device = parseDevice(written);
+    if (group.empty() || !device)
+      throw CLI::ValidationError("--place must be like GROUP=cpu, "
+                                 "GROUP=cuda:1 or GROUP=ascend:0, but got " +
+                                 quote(text));
+    if (!settings.places.try_emplace(group.str(), *device).second)
+      throw CLI::ValidationError("--place is given twice for " + quote(group));
   };
-  command
-      .add_option_function<std::vector<std::string>>(
-          "--place", read,
-          "The device of a group of nodes, as in encoder=cuda:1")
-      ->allow_extra_args(false)
-      ->type_name("GROUP=DEVICE");
+  addRepeatedFlag(command, "--place", "GROUP=DEVICE",
+                  "The device of a group of nodes, as in encoder=cuda:1", read);
 }
 
 static void addDeviceFlags(CLI::App &command, Settings &settings) {
   addPlaceFlag(command, settings);
-  command
-      .add_option_function<std::string>(
-          "--target",
-          [&settings](const std::string &name) {
-            settings.target = static_cast<Target>(
-                llvm::find(targetNames(), name) - targetNames().begin());
-          },
-          "The kind of device (default: cpu)")
-      ->check(CLI::IsMember(std::vector<std::string>(targetNames().begin(),
-                                                     targetNames().end())));
+  addChoiceFlag(command, "--target",
+                {targetNames().begin(), targetNames().end()},
+                "The kind of device (default: cpu)",
+                [&settings](const std::string &name) {
+                  settings.target = static_cast<Target>(
+                      llvm::find(targetNames(), name) - targetNames().begin());
+                });
   std::vector<std::string> architectures;
   architectures.reserve(cuda::architectures.size());
   for (int64_t architecture : cuda::architectures)
     architectures.push_back("sm_" + std::to_string(architecture));
-  command
-      .add_option_function<std::string>(
-          "--gpu-arch",
-          [&settings](const std::string &name) {
-            settings.gpuArchitecture = std::stoi(name.substr(3));
-          },
-          "The oldest GPU that is to run the model (default: sm_80)")
-      ->check(CLI::IsMember(architectures));
+  addChoiceFlag(command, "--gpu-arch", architectures,
+                "The oldest GPU that is to run the model (default: sm_80)",
+                [&settings](const std::string &name) {
+                  settings.gpuArchitecture = std::stoi(name.substr(3));
+                });
   command
       .add_option("--libdevice", settings.libdevice,
                   "NVIDIA's libdevice.10.bc (default: a CUDA toolkit's)")
@@ -166,39 +142,32 @@ CLI::App &graft::addModelCommand(CLI::App &app, const std::string &name,
   addDeviceFlags(command, settings);
   command.add_option("--cpu", settings.cpu,
                      "The processor, as LLVM names it: x86-64-v3, neoverse-n1; "
-                     "or portable for any "
-                     "(default: this one)");
+                     "or portable for any (default: this one)");
   command.add_option("--triple", settings.triple,
                      "The system: aarch64-linux-gnu (default: this one)");
-  command
-      .add_option_function<std::string>(
-          "-O",
-          [&settings](const std::string &level) {
-            settings.optimize = level != "0";
-            settings.isSmall = level == "s";
-          },
-          "0 for plain loops, with no fusion and no reuse of memory; s to keep "
-          "weights at their own size; 1 to 3 are all the default")
-      ->check(CLI::IsMember({"0", "1", "2", "3", "s"}));
-  command
-      .add_option_function<std::string>(
-          "--math",
-          [&settings](const std::string &mode) {
-            settings.isStrict = mode == "strict";
-            settings.usesTF32 = mode == "tf32";
-          },
-          "With strict, results differ from -O0's only by reassociation; "
-          "with tf32, a GPU multiplies f32 on its tensor cores (default: fast)")
-      ->check(CLI::IsMember({"fast", "strict", "tf32"}));
-  command
-      .add_option_function<std::string>(
-          "--weights",
-          [&settings](const std::string &type) {
-            settings.halvesWeights = type == "f16";
-          },
-          "With f16, large f32 weights are stored in half the room (default: "
-          "f32)")
-      ->check(CLI::IsMember({"f32", "f16"}));
+  addChoiceFlag(
+      command, "-O", {"0", "1", "2", "3", "s"},
+      "0 for plain loops, with no fusion and no reuse of memory; s to keep "
+      "weights at their own size; 1 to 3 are all the default",
+      [&settings](const std::string &level) {
+        settings.optimize = level != "0";
+        settings.isSmall = level == "s";
+      });
+  addChoiceFlag(
+      command, "--math", {"fast", "strict", "tf32"},
+      "With strict, results differ from -O0's only in how sums round; "
+      "with tf32, a GPU multiplies f32 on its tensor cores (default: fast)",
+      [&settings](const std::string &mode) {
+        settings.isStrict = mode == "strict";
+        settings.usesTF32 = mode == "tf32";
+      });
+  addChoiceFlag(command, "--weights", {"f32", "f16"},
+                "With f16, the CPU's large f32 weights are stored in half the "
+                "room (default: "
+                "f32)",
+                [&settings](const std::string &type) {
+                  settings.halvesWeights = type == "f16";
+                });
   return command;
 }
 

@@ -2,6 +2,7 @@
 
 #include "Commands.h"
 #include "Failures.h"
+#include "FlagKinds.h"
 #include "GraphFlags.h"
 #include "ModelFlags.h"
 #include "Reference.h"
@@ -71,16 +72,14 @@ static CLI::App &addCompile(CLI::App &app, Request &request) {
       });
   std::vector<std::string> stops(phaseNames().begin(), phaseNames().end());
   stops.insert(stops.end(), {"ptx", "pto", "hivm"});
-  command
-      .add_option_function<std::string>(
-          "--emit",
-          [&request](const std::string &name) {
-            request.kernelLanguage = parsePhase(name) ? "" : name;
-            request.lastPhase = parsePhase(name).value_or(Phase::LLVM);
-          },
-          "Stop after this phase, and write the program as it then stands; or "
-          "write a device's kernels as ptx, pto or hivm")
-      ->check(CLI::IsMember(stops));
+  addChoiceFlag(
+      command, "--emit", stops,
+      "Stop after this phase, and write the program as it then stands; or "
+      "write a device's kernels as ptx, pto or hivm",
+      [&request](const std::string &name) {
+        request.kernelLanguage = parsePhase(name) ? "" : name;
+        request.lastPhase = parsePhase(name).value_or(Phase::LLVM);
+      });
   command
       .add_option("-o", request.output,
                   "The object, or with .a or .so a library that has the "
@@ -115,8 +114,8 @@ static CLI::App &addRunningCommand(CLI::App &app, const std::string &name,
                      "The entry to call (default: main, or the only one)");
   command
       .add_option("--inputs", request.inputs,
-                  "The inputs by name: .json, .npz or .safetensors; or one of "
-                  "them, as in data=x.npy")
+                  "The inputs by name, in any format that --params takes; or "
+                  "one of them, as in data=x.npy")
       ->allow_extra_args(false)
       ->type_name("FILE");
   command
@@ -128,21 +127,18 @@ static CLI::App &addRunningCommand(CLI::App &app, const std::string &name,
                   "A shared library with the functions of custom operators")
       ->allow_extra_args(false)
       ->type_name("FILE");
-  const std::map<std::string, host::Guard> guards{
-      {"end", host::Guard::End},
-      {"start", host::Guard::Start},
-      {"unaligned", host::Guard::Unaligned}};
-  command
-      .add_option_function<std::string>(
-          "--guard",
-          [&request, guards](const std::string &name) {
-            request.settings.guard = guards.at(name);
-          },
-          "Catch stray accesses: put each tensor at the end or the start of "
-          "its pages, or unaligned")
-      ->check(CLI::IsMember(guards));
+  addChoiceFlag(
+      command, "--guard", {"end", "start", "unaligned"},
+      "Catch stray accesses: put each tensor at the end or the start of "
+      "its pages, or unaligned",
+      [&request](const std::string &name) {
+        using enum host::Guard;
+        request.settings.guard = name == "end"     ? End
+                                 : name == "start" ? Start
+                                                   : Unaligned;
+      });
   command.add_option("--device", request.instance.device,
-                     "The number of the GPU (default: 0)");
+                     "The number of the GPU or Ascend device (default: 0)");
   command.add_option("--seed", request.instance.seed,
                      "The seed of random operators");
   return command;
@@ -152,6 +148,8 @@ static CLI::App &addRunningCommand(CLI::App &app, const std::string &name,
 static CLI::App &addPassCommand(CLI::App &app, const std::string &name,
                                 const std::string &summary, Request &request) {
   CLI::App &command = addModelCommand(app, name, summary, request);
+  command.get_option("graph")->description(
+      "A Graft graph or an NNVM symbol file");
   addTypeFlag(command, request);
   command
       .add_option("-o", request.output, "The result (default: standard output)")
