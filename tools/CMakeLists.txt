@@ -25,3 +25,9 @@ if(NOT llvm_folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
 endif()
 
 graft_program(graft-opt graft-opt/graft-opt.cpp LINK GraftDriver MLIROptLib)
+
+# For tools/dev/lint, which installs Clang's headers.
+if(EXISTS ${LLVM_INCLUDE_DIR}/clang/AST/ASTConsumer.h)
+  add_library(GraftTidyScope MODULE EXCLUDE_FROM_ALL dev/TidyScope.cpp)
+  target_compile_options(GraftTidyScope PRIVATE -fno-rtti)
+endif()

@@ -45,14 +45,18 @@ def describe_sources(build: Path) -> dict[Path, set[str]]:
 
 def main() -> int:
     build, *sources = (Path(argument).resolve() for argument in sys.argv[1:])
-    facts, version = describe_sources(build), output_of(PROGRAM, "--version")
+    plugin = build / "tools" / "libGraftTidyScope.so"
+    facts = describe_sources(build)
+    version = output_of(PROGRAM, "--version") + digest(ROOT / "tools" / "dev" / "TidyScope.cpp")
     PASSED.mkdir(parents=True, exist_ok=True)
 
     def passes(source: Path) -> bool:
         mark = PASSED / hashlib.sha256("\n".join([version, *sorted(facts.get(source, []))]).encode()).hexdigest()
         if source in facts and mark.exists():
             return True
-        done = subprocess.run([PROGRAM, "-p", build, "--quiet", source], capture_output=True, text=True)
+        done = subprocess.run(
+            [PROGRAM, f"--load={plugin}", "-p", build, "--quiet", source], capture_output=True, text=True
+        )
         if done.returncode != 0:
             print(done.stdout, done.stderr, sep="", end="", flush=True)
         elif source in facts:
