@@ -15,8 +15,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter)
-# GCC would ask for an initializer for each empty base class.
-add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-missing-field-initializers>)
+# GCC would ask for an initializer for each empty base class, and doubts the inactive members of a std::variant.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-missing-field-initializers;-Wno-maybe-uninitialized>")
 
 add_subdirectory(runtime)
 include(runtime/cmake/GraftAddModel.cmake)
