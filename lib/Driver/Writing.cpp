@@ -50,16 +50,20 @@ static Error emitRule(StringRef depfile, StringRef target,
                       ArrayRef<std::string> sources, OutputFiles &files) {
   // Make knows its target only as it has spelt it, but may look for the sources
   // from another folder.
-  std::string rule = makeWord(target) + ":";
+  std::string rule = makeWord(target) + ":", emptyRules;
   for (const std::string &source : sources) {
     llvm::SmallString<128> absolute(source);
     std::ignore = llvm::sys::fs::make_absolute(absolute);
     rule += " " + makeWord(absolute);
+    // Without this, Make would stop once the source has been renamed.
+    emptyRules += makeWord(absolute) + ":\n";
   }
   if (rule.find_first_of("\n\r\t") != std::string::npos)
     return inputError(
         depfile, "a rule cannot name a path that has a line break or a tab");
-  return files.write(depfile, [&](raw_ostream &os) { os << rule << '\n'; });
+  return files.write(depfile, [&](raw_ostream &os) {
+    os << rule << '\n' << emptyRules;
+  });
 }
 
 Error Compilation::emitIR(StringRef file, OutputFiles &files) {
