@@ -11,8 +11,17 @@
 #include "graft/devices.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace graft;
+
+/// An empty `triple` is this machine's.
+static llvm::Triple::ArchType architectureOf(StringRef triple) {
+  return llvm::Triple(triple.empty() ? llvm::sys::getProcessTriple()
+                                     : llvm::Triple::normalize(triple))
+      .getArch();
+}
 
 Error graft::unknownDimension(StringRef file, StringRef name,
                               ArrayRef<StringRef> known) {
@@ -217,11 +226,16 @@ Error Compilation::applySettings(const Settings &settings) {
   options.isGeneric = (*module)->hasAttr(genericAttr);
 
   // Only the phase `kernels` makes a version for each processor.
+  bool wasPortable = textAttr(*module, cpuAttr) == "portable";
   if (phase >= Phase::Kernels && settings.cpu &&
-      (*settings.cpu == "portable") !=
-          (textAttr(*module, cpuAttr) == "portable"))
+      (*settings.cpu == "portable") != wasPortable)
     return inputError(sources.front(), "--cpu comes too late to change whether "
                                        "generated kernels are portable");
+  if (phase >= Phase::Kernels && wasPortable && settings.triple &&
+      architectureOf(*settings.triple) !=
+          architectureOf(textAttr(*module, tripleAttr)))
+    return inputError(sources.front(), "--triple comes too late to change the "
+                                       "architecture of portable kernels");
   Expected<host::Machine> chosen = host::Machine::create(
       choose(tripleAttr, settings.triple), choose(cpuAttr, settings.cpu));
   if (!chosen)
