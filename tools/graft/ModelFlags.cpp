@@ -102,7 +102,7 @@ CLI::App &graft::addModelCommand(CLI::App &app, const std::string &name,
   Settings &settings = request.settings;
   command
       .add_option("graph", request.graph,
-                  "A Graft graph, an NNVM symbol file, or a .mlir file that "
+                  "A Graft graph, an MXNet symbol file, or a .mlir file that "
                   "--emit wrote")
       ->required()
       ->type_name("FILE");
@@ -110,7 +110,8 @@ CLI::App &graft::addModelCommand(CLI::App &app, const std::string &name,
       .add_option(
           "--params", request.params,
           "The weights: .params, .ckpt, .safetensors, .npz or .json. A later "
-          "file overrides an earlier one")
+          "file overrides an earlier one (default: a .params file beside a "
+          "symbol file)")
       ->allow_extra_args(false)
       ->type_name("FILE");
   addGraphFlags(command, settings);
@@ -163,8 +164,7 @@ CLI::App &graft::addModelCommand(CLI::App &app, const std::string &name,
       });
   addChoiceFlag(command, "--weights", {"f32", "f16"},
                 "With f16, the CPU's large f32 weights are stored in half the "
-                "room (default: "
-                "f32)",
+                "room (default: f32)",
                 [&settings](const std::string &type) {
                   settings.halvesWeights = type == "f16";
                 });

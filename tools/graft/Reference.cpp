@@ -141,7 +141,7 @@ _graft() {
   if [[ $word == = ]]; then word=; elif [[ $flag == = ]]; then flag=${COMP_WORDS[COMP_CWORD - 2]}; fi
   case "$command,$flag,$word" in
     *,--cpu,*) words='native portable' ;;
-    ops,ops,[!-]* | ops,ops,) words="$(graft ops 2>/dev/null | sed '/^#/d; s/[(),]//g') mxnet mindspore" ;;
+    ops,*,[!-]* | ops,*,) words="$(graft ops 2>/dev/null | sed '/^#/d; s/[(),]//g') mxnet mindspore" ;;
 )";
   writeCases(app, os);
   for (const CLI::App *command : commandsOf(app))

@@ -149,7 +149,7 @@ static CLI::App &addPassCommand(CLI::App &app, const std::string &name,
                                 const std::string &summary, Request &request) {
   CLI::App &command = addModelCommand(app, name, summary, request);
   command.get_option("graph")->description(
-      "A Graft graph or an NNVM symbol file");
+      "A Graft graph or an MXNet symbol file");
   addTypeFlag(command, request);
   command
       .add_option("-o", request.output, "The result (default: standard output)")

@@ -148,7 +148,7 @@ void EntryWriter::writeCall(std::vector<CFunction> &functions) const {
   functions.push_back({entry.symbol, CFunction::Instance::Changed, parameters});
   parameters.insert(parameters.begin(), {interface.name + " *", "instance"});
   os << formatv("*/\ngraft_status {0}(\n    {1});\n", entry.symbol,
-                declare(parameters, ",\n    "));
+                spellParameters(parameters, ",\n    "));
 }
 
 void EntryWriter::writeNeeds() const {
@@ -184,8 +184,9 @@ graft_status {0}(
 graft_status {2}(
     {3});
 )",
-                entry.shapesSymbol(), declare(parameters, ",\n    "),
-                entry.workspaceSymbol(), declare(forWorkspace, ",\n    "));
+                entry.shapesSymbol(), spellParameters(parameters, ",\n    "),
+                entry.workspaceSymbol(),
+                spellParameters(forWorkspace, ",\n    "));
 }
 
 static void writeAccessors(const Interface &interface,

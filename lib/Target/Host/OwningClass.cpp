@@ -8,16 +8,6 @@
 using namespace graft;
 using namespace graft::host;
 
-std::string host::declare(ArrayRef<CParameter> parameters,
-                          StringRef separator) {
-  return llvm::join(llvm::map_range(parameters,
-                                    [](const CParameter &parameter) {
-                                      return parameter.type + parameter.name +
-                                             parameter.extent;
-                                    }),
-                    separator);
-}
-
 static void writeMethod(const CFunction &function, StringRef name,
                         raw_ostream &os) {
   using enum CFunction::Instance;
@@ -27,7 +17,7 @@ static void writeMethod(const CFunction &function, StringRef name,
   os << formatv(
       "  {0}graft_status {1}({2}){3} {{\n    return ::{4}({5});\n  }\n",
       function.instance == None ? "static " : "", name,
-      declare(function.parameters, ", "),
+      spellParameters(function.parameters, ", "),
       function.instance == Read ? " const" : "", function.symbol,
       llvm::join(arguments, ", "));
 }
