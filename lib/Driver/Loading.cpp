@@ -55,14 +55,26 @@ static int64_t findDimension(StringRef name, const host::Entry &entry,
   return 0;
 }
 
-/// The given value for `input`. A whole number serves for a Float.
-static Expected<TensorData> findInput(host::Argument input, const Shape &shape,
-                                      const NamedTensors &inputs) {
-  const auto *given = inputs.find(input.name);
-  if (given == inputs.end())
-    return inputError("graft", formatv("--inputs must hold {0}, of type {1}",
-                                       quote(input.name), input.spec));
-  const TensorData &tensor = given->second;
+/// The error for an input that was not given. A `.npy` file's tensor goes by
+/// the file's name, so a tensor that no input takes may be the one meant.
+static Error missingInput(const host::Argument &input, const host::Entry &entry,
+                          const NamedTensors &inputs) {
+  std::string message = formatv("--inputs must hold {0}, of type {1}",
+                                quote(input.name), input.spec);
+  for (StringRef name : inputs.keys())
+    if (llvm::none_of(entry.inputs, [&](const host::Argument &other) {
+          return other.name == name;
+        }))
+      return inputError("graft",
+                        formatv("{0}, but holds {1}; --inputs NAME=FILE names "
+                                "a file's only tensor",
+                                message, quote(name)));
+  return inputError("graft", message);
+}
+
+/// `tensor` as the value of `input`. A whole number serves for a Float.
+static Expected<TensorData> fitInput(host::Argument input, const Shape &shape,
+                                     const TensorData &tensor) {
   if (!input.isNumber &&
       narrowsTo(tensor.spec(), {input.spec.element, shape})) {
     Expected<TensorData> narrowed = narrow(tensor, input.spec.element);
@@ -103,8 +115,11 @@ findInputs(const host::Entry &entry, ArrayRef<int64_t> dimensions,
   std::vector<TensorData> arguments;
   llvm::StringSet<> taken;
   for (const host::Argument &input : entry.inputs) {
-    Expected<TensorData> tensor =
-        findInput(input, entry.evaluate(input.spec.shape, dimensions), inputs);
+    const auto *given = inputs.find(input.name);
+    if (given == inputs.end())
+      return missingInput(input, entry, inputs);
+    Expected<TensorData> tensor = fitInput(
+        input, entry.evaluate(input.spec.shape, dimensions), given->second);
     if (!tensor)
       return tensor.takeError();
     arguments.push_back(*tensor);
