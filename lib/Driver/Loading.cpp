@@ -55,20 +55,31 @@ static int64_t findDimension(StringRef name, const host::Entry &entry,
   return 0;
 }
 
-/// The error for an input that was not given. A `.npy` file's tensor goes by
-/// the file's name, so a tensor that no input takes may be the one meant.
-static Error missingInput(const host::Argument &input, const host::Entry &entry,
-                          const NamedTensors &inputs) {
+/// The first given tensor that should have gone to an input, but that none
+/// takes.
+static std::optional<StringRef> findStray(const host::Entry &entry,
+                                          const NamedTensors &inputs,
+                                          bool allowUnused) {
+  llvm::StringSet<> taken;
+  for (const host::Argument &input : entry.inputs)
+    taken.insert(input.name);
+  for (StringRef name : inputs.keys())
+    if (!taken.contains(name) &&
+        (!allowUnused ||
+         name.starts_with((GraftDialect::seedsName + ".").str())))
+      return name;
+  return std::nullopt;
+}
+
+/// A `.npy` file's tensor goes by the file's name, so `stray` may be the one
+/// meant.
+static Error missingInput(const host::Argument &input,
+                          std::optional<StringRef> stray) {
   std::string message = formatv("--inputs must hold {0}, of type {1}",
                                 quote(input.name), input.spec);
-  for (StringRef name : inputs.keys())
-    if (llvm::none_of(entry.inputs, [&](const host::Argument &other) {
-          return other.name == name;
-        }))
-      return inputError("graft",
-                        formatv("{0}, but holds {1}; --inputs NAME=FILE names "
-                                "a file's only tensor",
-                                message, quote(name)));
+  if (stray)
+    message += ", but holds " + quote(*stray) +
+               "; --inputs NAME=FILE names a file's only tensor";
   return inputError("graft", message);
 }
 
@@ -112,26 +123,22 @@ static Expected<TensorData> fitInput(host::Argument input, const Shape &shape,
 static Expected<std::vector<TensorData>>
 findInputs(const host::Entry &entry, ArrayRef<int64_t> dimensions,
            const NamedTensors &inputs, bool allowUnused) {
+  std::optional<StringRef> stray = findStray(entry, inputs, allowUnused);
   std::vector<TensorData> arguments;
-  llvm::StringSet<> taken;
   for (const host::Argument &input : entry.inputs) {
     const auto *given = inputs.find(input.name);
     if (given == inputs.end())
-      return missingInput(input, entry, inputs);
+      return missingInput(input, stray);
     Expected<TensorData> tensor = fitInput(
         input, entry.evaluate(input.spec.shape, dimensions), given->second);
     if (!tensor)
       return tensor.takeError();
     arguments.push_back(*tensor);
-    taken.insert(input.name);
   }
-  for (StringRef name : inputs.keys())
-    if (!taken.contains(name) &&
-        (!allowUnused ||
-         name.starts_with((GraftDialect::seedsName + ".").str())))
-      return inputError("graft", "--inputs holds " + quote(name) +
-                                     ", which is no input of " +
-                                     quote(entry.name));
+  if (stray)
+    return inputError("graft", "--inputs holds " + quote(*stray) +
+                                   ", which is no input of " +
+                                   quote(entry.name));
   return arguments;
 }
 
